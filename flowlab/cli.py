@@ -159,8 +159,8 @@ def _export_live(options: argparse.Namespace) -> None:
 
 
 def _export_pages(options: argparse.Namespace) -> None:
-    from flowlab.learn.export import export_course, export_notebooks
     from flowlab.learn.own_kernel import own_kernel
+    from flowlab.static_site.export import export_course, export_notebooks
 
     site = _folder(options.folder)
     with own_kernel():

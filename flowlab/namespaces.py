@@ -1,7 +1,7 @@
 """How a module of `v1` or `v2` becomes one of TensorFlow's namespaces.
 
-Such a module only gathers names, and ends with `publish(__name__, dialect)`. Its functions then become
-ways in that speak that dialect, and its submodules load when they are first asked for.
+Such a module only gathers names, and ends with `publish(__name__)`. Its functions then become
+ways in that speak its folder's dialect, and its submodules load when they are first asked for.
 """
 
 import importlib
@@ -15,8 +15,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from flowlab.engine import hooks
-from flowlab.engine.calls import SpeaksDialect, public
-from flowlab.engine.dialects import Dialect
+from flowlab.engine.dialects import V1, V2, Dialect
+from flowlab.engine.origins.calls import SpeaksDialect, public
 
 
 class Namespace(ModuleType):
@@ -56,7 +56,6 @@ class Namespace(ModuleType):
 
 def publish(
     module_name: str,
-    dialect: Dialect,
     lazy: Mapping[str, str] | None = None,
     otherwise: Callable[[str, str], Any] | None = None,
     listed: Sequence[str] = (),
@@ -67,18 +66,13 @@ def publish(
     `otherwise` finds any other name, given the module's and that one. Of those, `dir()` shows the `listed`.
     """
     module: Any = sys.modules[module_name]
-    module.__class__ = Namespace
+    module.__class__, dialect = Namespace, V1 if module_name.startswith("flowlab.v1") else V2
     module._dialect, module._lazy, module._originals = dialect, lazy or {}, {}
     module._otherwise, module._listed = otherwise, listed
     for name, value in list(vars(module).items()):
         if name.startswith("_") or isinstance(value, Namespace):
             continue
-        if (
-            value is publish
-            or value is (otherwise or publish)
-            or value is Any
-            or isinstance(value, Dialect | ModuleType)
-        ):
+        if value is publish or value is (otherwise or publish) or isinstance(value, ModuleType):
             delattr(module, name)
         else:
             module._originals[name] = value
@@ -118,6 +112,8 @@ class _SameClassInEachDialect(ABCMeta):
 def _exposed(value: Any, name: str, namespace: Namespace) -> Any:
     if isinstance(value, FunctionType):
         way_in: Callable[..., Any] = public(value, namespace._dialect, name)
+        # For `help()` and `pickle`, it lives here, whatever it was made from.
+        way_in.__module__, way_in.__name__, way_in.__qualname__ = namespace.__name__, name, name
         return way_in
     if isinstance(value, type) and issubclass(value, SpeaksDialect):
         body = {"__module__": namespace.__name__, "__doc__": value.__doc__, "dialect": namespace._dialect}

@@ -8,16 +8,16 @@ from functools import cache
 from typing import Any, cast
 
 from flowlab.engine import hooks
-from flowlab.engine.calls import public
 from flowlab.engine.graph import Graph
 from flowlab.engine.hooks import Displayed, Printable, Saveable
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.calls import public
 from flowlab.engine.run.session import Session
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.tensors import Operand
 from flowlab.explain.naming.cells import follow_cells
 from flowlab.mistakes.errors.missing_attributes import missing_attribute
-from flowlab.mistakes.uncaught import explaining
+from flowlab.mistakes.uncaught import explaining_first
 from flowlab.ops import operators, shares
 from flowlab.ops.arrays import filled, gathering, joining
 from flowlab.traces.sessions import trace
@@ -48,7 +48,7 @@ def connect() -> None:
     # Mistakes
     hooks.observer = cast(hooks.Observer, _ObserverToCome())
     hooks.missing_attribute = missing_attribute
-    sys.excepthook = explaining(sys.excepthook)
+    sys.excepthook = explaining_first(sys.excepthook)
     show_mistakes_as_cards()
 
     # Pictures

@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 
 # Switches off nbgrader's extensions, which a learner does not have, and which slow the start of every server.
 os.environ["JUPYTER_CONFIG_PATH"] = str(Path(__file__).with_name("jupyter"))
+os.environ["PYTHONIOENCODING"] = "utf-8"  # As tests read a child's output. Windows would use its code page.
 
 
 @pytest.fixture(autouse=True)

@@ -28,7 +28,7 @@ def imported(*folders):
             modules.update(alias.name.split(".")[0] for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
             modules.add(node.module.split(".")[0])
-    modules -= {"flowlab", "tests", *sys.stdlib_module_names}
+    modules -= {"flowlab", "tests", "workloads", *sys.stdlib_module_names}  # The third is in benchmarks/.
     packages = packages_distributions() | {"google": ["protobuf"]}  # Many packages share that name.
     return {canonicalize_name(packages.get(module, [module])[0]) for module in modules}
 

@@ -1,10 +1,16 @@
 """Every call that TensorFlow accepts must bind to the same parameters here, by position and by keyword."""
 
 import importlib
+import inspect
+import pickle
+import re
 import runpy
+from functools import reduce
 from pathlib import Path
 
 import pytest
+
+from flowlab import v1, v2
 
 RECORDED = Path(__file__).with_name("recorded")
 recorder = runpy.run_path(str(RECORDED / "record.py"))
@@ -53,6 +59,8 @@ def differences(ours, theirs):
             yield f"{name} is missing"
         elif default and ours == "":
             yield f"{name} is required"
+        elif not default and ours not in (None, "", "None"):
+            yield f"{name} is {ours} by default, and should have none"
         elif default and ours and name not in INERT and not is_same_default(ours, default):
             yield f"{name} is {ours} by default, not {default}"
     if not stars:
@@ -70,3 +78,45 @@ def test_every_signature_takes_what_tensorflows_takes(dialect):
     }
     assert len(found) > 900
     assert {name: faults for name, faults in found.items() if faults} == {}
+
+
+def functions(dialect):
+    tf = importlib.import_module(f"flowlab.{dialect}")
+    for name, _ in recorded(dialect):
+        _, *path, last = name.split(".")
+        owner = reduce(lambda owner, word: getattr(owner, word, None), path, tf)
+        function = getattr(owner, last, None) if inspect.ismodule(owner) else None
+        if inspect.isfunction(function) and function.__module__.startswith("flowlab."):
+            yield name, function
+
+
+@pytest.mark.parametrize("dialect", ["v1", "v2"])
+def test_a_function_goes_by_its_public_name_and_can_be_pickled(dialect):
+    found = dict(functions(dialect))
+    assert len(found) > 200
+    assert [name for name, each in found.items() if each.__name__ != name.rpartition(".")[2]] == []
+    assert pickle.loads(pickle.dumps(found)) == found
+
+
+@pytest.mark.parametrize("dialect", ["v1", "v2"])
+def test_help_speaks_of_no_parameter_that_only_the_other_dialect_has(dialect):
+    def strangers(function):
+        own, inner = (inspect.signature(each).parameters for each in (function, inspect.unwrap(function)))
+        return set(re.findall(r"`(\w+)`", function.__doc__ or "")) & (inner.keys() - own.keys())
+
+    assert {name: strangers(each) for name, each in functions(dialect) if strangers(each)} == {}
+
+
+@pytest.mark.parametrize(
+    ("error", "missing", "call"),
+    [
+        (TypeError, "dimension", lambda x: v1.arg_max(x)),
+        (TypeError, "dimension", lambda x: v1.arg_min(x)),
+        (TypeError, "padding", lambda x: v1.nn.pool(x, [1], "MAX")),
+        (ValueError, "padding", lambda x: v1.nn.convolution(x, x)),
+        (TypeError, "axis", lambda x: v2.expand_dims(x)),
+    ],
+)
+def test_an_argument_that_one_dialect_requires_gets_no_default_from_the_other(error, missing, call):
+    with v1.Graph().as_default(), pytest.raises(error, match=missing):
+        call([[[1.0]]])

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from flowlab.eager.tape import GradientTape
-from flowlab.engine.calls import SpeaksDialect, current_dialect, public
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import executing_eagerly
+from flowlab.engine.origins.calls import SpeaksDialect, current_dialect, public
+from flowlab.layers.sharing import HoldsVariables
 from flowlab.messages import fail
 from flowlab.ops.identity import identity
 from flowlab.saving import saver
@@ -73,7 +74,7 @@ def gradients_function(f: Function, params: Sequence[int | str] | None = None) -
     return lambda *args, **kwargs: both(*args, **kwargs)[1]
 
 
-class Network(SpeaksDialect):
+class Network(HoldsVariables):
     """A model made of layers. A subclass passes each to `track_layer`, and defines `call`."""
 
     def __init__(self, name: str | None = None) -> None:
@@ -89,12 +90,6 @@ class Network(SpeaksDialect):
         return list(
             {id(variable): variable for layer in self.layers for variable in layer.variables}.values()
         )
-
-    @property
-    def trainable_variables(self) -> list[Any]:
-        return [variable for variable in self.variables if variable.trainable]
-
-    weights, trainable_weights = variables, trainable_variables
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError

@@ -3,9 +3,9 @@
 from typing import Any
 
 from flowlab.engine import dtypes, hooks
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import executing_eagerly
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.tensors import Tensor
 from flowlab.messages import fail
 from flowlab.ops.arrays.reshaping import size

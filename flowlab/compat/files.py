@@ -15,9 +15,10 @@ from flowlab.engine.gradient_rules import DISCRETE
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, as_bytes
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import choice, either, require_rank
+from flowlab.ops.arguments import check_choice, either
+from flowlab.ops.shape_rules import require_rank
 
-Path = str | bytes | os.PathLike[str]
+FileName = str | bytes | os.PathLike[str]
 
 _RAISED_AS: dict[type[OSError], type[errors.OpError]] = {
     FileNotFoundError: errors.NotFoundError,
@@ -40,9 +41,9 @@ def _as_tensorflow_errors() -> Iterator[None]:
 class GFile:
     """An open file. Text is UTF-8 with its line ends untouched, and `write` takes text or bytes in any mode."""
 
-    def __init__(self, name: Path, mode: str = "r") -> None:
+    def __init__(self, name: FileName, mode: str = "r") -> None:
         self.name, self.mode = name, mode
-        access = choice("mode", mode.replace("b", ""), ("r", "w", "a", "r+", "w+", "a+"))
+        access = check_choice("mode", mode.replace("b", ""), "r", "w", "a", "r+", "w+", "a+")
         with _as_tensorflow_errors():
             self._file: IO[bytes] = open(name, f"{access}b")  # noqa: SIM115
 
@@ -103,17 +104,17 @@ class FileStatistics(NamedTuple):
     is_directory: bool
 
 
-def exists(path: Path) -> bool:
+def exists(path: FileName) -> bool:
     """Whether there is a file or a folder at this path."""
     return os.path.exists(path)
 
 
-def isdir(path: Path) -> bool:
+def isdir(path: FileName) -> bool:
     """Whether there is a folder at this path."""
     return os.path.isdir(path)
 
 
-def glob(pattern: Path | list[Path]) -> list[str]:
+def glob(pattern: FileName | list[FileName]) -> list[str]:
     """The paths that match a pattern, or any of a list of patterns."""
     patterns = pattern if isinstance(pattern, list | tuple) else [pattern]
     return [
@@ -122,44 +123,46 @@ def glob(pattern: Path | list[Path]) -> list[str]:
 
 
 @_as_tensorflow_errors()
-def listdir(path: Path) -> list[str]:
+def listdir(path: FileName) -> list[str]:
     """The names in a folder."""
     return sorted(os.listdir(os.fsdecode(path)))
 
 
-def walk(top: Path, topdown: bool = True, onerror: Any = None) -> Iterator[tuple[str, list[str], list[str]]]:
+def walk(
+    top: FileName, topdown: bool = True, onerror: Any = None
+) -> Iterator[tuple[str, list[str], list[str]]]:
     """For each folder in a tree: its path, the names of its folders, and the names of its files."""
     return os.walk(os.fsdecode(top), topdown, onerror)
 
 
 @_as_tensorflow_errors()
-def stat(path: Path) -> FileStatistics:
+def stat(path: FileName) -> FileStatistics:
     """A file's length and time of last change."""
     facts = os.stat(path)
     return FileStatistics(facts.st_size, facts.st_mtime_ns, isdir(path))
 
 
 @_as_tensorflow_errors()
-def mkdir(path: Path) -> None:
+def mkdir(path: FileName) -> None:
     """Make a folder in one that exists."""
     if not isdir(path):
         os.mkdir(path)
 
 
 @_as_tensorflow_errors()
-def makedirs(path: Path) -> None:
+def makedirs(path: FileName) -> None:
     """Make a folder, and any that are missing on the way to it."""
     os.makedirs(path, exist_ok=True)
 
 
 @_as_tensorflow_errors()
-def remove(path: Path) -> None:
+def remove(path: FileName) -> None:
     """Delete a file."""
     os.remove(path)
 
 
 @_as_tensorflow_errors()
-def rmtree(path: Path) -> None:
+def rmtree(path: FileName) -> None:
     """Delete a folder with all that is in it."""
     if isdir(path):
         shutil.rmtree(os.fsdecode(path))
@@ -168,18 +171,18 @@ def rmtree(path: Path) -> None:
 
 
 @_as_tensorflow_errors()
-def copy(src: Path, dst: Path, overwrite: bool = False) -> None:
+def copy(src: FileName, dst: FileName, overwrite: bool = False) -> None:
     """Copy a file."""
     shutil.copyfile(src, _free(dst, overwrite))
 
 
 @_as_tensorflow_errors()
-def rename(src: Path, dst: Path, overwrite: bool = False) -> None:
+def rename(src: FileName, dst: FileName, overwrite: bool = False) -> None:
     """Move a file or a folder."""
     os.replace(src, _free(dst, overwrite))
 
 
-def _free(path: Path, overwrite: bool) -> Path:
+def _free(path: FileName, overwrite: bool) -> FileName:
     if not overwrite and exists(path):
         raise fail(errors.AlreadyExistsError, "unchanged.exists", path=os.fsdecode(path))
     return path

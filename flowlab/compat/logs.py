@@ -4,7 +4,8 @@ from collections import Counter
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from flowlab.engine.calls import current_call
+from flowlab.engine.origins.calls import current_call
+from flowlab.ops.signatures import described
 
 if TYPE_CHECKING:
     import logging
@@ -15,7 +16,8 @@ _times_asked: Counter[Any] = Counter()
 
 
 @cache
-def _logger() -> "logging.Logger":
+def get_logger() -> "logging.Logger":
+    """The logger that `tf.logging` writes to."""
     import logging  # Most programs never log.
 
     logger = logging.getLogger("tensorflow")
@@ -26,33 +28,26 @@ def _logger() -> "logging.Logger":
     return logger
 
 
-def get_logger() -> "logging.Logger":
-    """The logger that `tf.logging` writes to."""
-    return _logger()
-
-
 def set_verbosity(v: int | str) -> None:
     """Show messages of this level and above."""
-    _logger().setLevel(v)
+    get_logger().setLevel(v)
 
 
 def get_verbosity() -> int:
     """The lowest level that is shown."""
-    return _logger().getEffectiveLevel()
+    return get_logger().getEffectiveLevel()
 
 
 def log(level: int, msg: Any, *args: Any, **kwargs: Any) -> None:
     """Log `msg % args` at this level."""
-    _logger().log(level, msg, *args, **kwargs)
+    get_logger().log(level, msg, *args, **kwargs)
 
 
 def _at(level: int, name: str) -> Any:
     def write(msg: Any, *args: Any, **kwargs: Any) -> None:
         log(level, msg, *args, **kwargs)
 
-    write.__name__ = write.__qualname__ = name
-    write.__doc__ = f"Log `msg % args` at the level {name.upper()}."
-    return write
+    return described(write, name, f"Log `msg % args` at the level {name.upper()}.")
 
 
 debug, info, warn = _at(DEBUG, "debug"), _at(INFO, "info"), _at(WARN, "warn")
@@ -84,5 +79,5 @@ def log_first_n(level: int, msg: Any, n: int, *args: Any) -> None:
 
 def flush() -> None:
     """Write out whatever the logger's handlers still hold."""
-    for handler in _logger().handlers:
+    for handler in get_logger().handlers:
         handler.flush()

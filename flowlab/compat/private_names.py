@@ -4,15 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from flowlab.engine import static_values
-from flowlab.engine.modes import op_scope
 from flowlab.engine.tensor_shape import TensorShape
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import handed_over
-from flowlab.messages import fail
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.control_flow.branches import cond
 from flowlab.ops.identity import identity
 from flowlab.ops.scopes import control_dependencies
-from flowlab.ops.variables.access import assign_sub
+from flowlab.ops.variables.moving_average import move_toward
 
 as_shape = TensorShape
 
@@ -70,12 +69,5 @@ def assign_moving_average(
     variable: Any, value: Any, decay: Any, zero_debias: bool = True, name: str | None = None
 ) -> Any:
     """Move a variable the fraction `1 - decay` of the way to `value`."""
-    if zero_debias:
-        raise fail(
-            NotImplementedError,
-            "arrays.unsupported",
-            function="assign_moving_average",
-            argument="zero_debias=True",
-        )
-    with op_scope(name, "AssignMovingAvg") as scope:
-        return assign_sub(variable, (variable - value) * (1 - decay), name=scope)
+    check_unused(zero_debias=bool(zero_debias))
+    return move_toward(variable, value, decay, name or "AssignMovingAvg")

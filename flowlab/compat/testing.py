@@ -12,12 +12,12 @@ import numpy as np
 
 from flowlab.engine import nest
 from flowlab.engine.blocks import block
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import reset_default_graph
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.run.session import Session, get_default_session
 from flowlab.engine.tensors import EagerTensor, Operand
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.arguments import check_unused
 
 
 class TestCase(SpeaksDialect, unittest.TestCase):
@@ -86,15 +86,11 @@ class TestCase(SpeaksDialect, unittest.TestCase):
 
 
 @cache
-def _temporary_folder() -> str:
+def get_temp_dir() -> str:
+    """A folder for tests to write in, which is removed when the process ends."""
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
-
-
-def get_temp_dir() -> str:
-    """A folder for tests to write in, which is removed when the process ends."""
-    return _temporary_folder()
 
 
 def main(argv: list[str] | None = None) -> None:

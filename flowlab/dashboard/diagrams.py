@@ -5,19 +5,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from flowlab.engine.definition import registry
+from flowlab.engine.primitives import CONST, PLACEHOLDER
 from flowlab.explain.boxes.parts import MOST_NESTED, in_parts, part_label, scope_names
 from flowlab.messages import say
-from flowlab.scene.diagram import Diagram, Edge, Group, Node, NodeKind, Output, Write
+from flowlab.ops.identity import NO_OP
+from flowlab.ops.variables.access import ASSIGN, VARIABLE_TYPES
+from flowlab.saving.graph_reader import load_ops
+from flowlab.scene.diagram import Diagram, Edge, Group, Node, NodeKind, Output, WriteTag
 from flowlab.scene.numbers import number
+from flowlab.summary.ops import MERGE
 from flowlab.summary.protos import DTYPES, GraphDef, NodeDef, make_ndarray
 
 NODES_AT_FIRST = 30
 MOST_TRAINING_WIRES = 12
 
-_VARIABLES = {"Variable", "VariableV2", "VarHandleOp"}
 _WRITES = re.compile(r"(Resource)?(Assign|Apply|SparseApply|Scatter(Add|Sub|Update))")
-_OPERATORS = {"Add": "+", "AddV2": "+", "BiasAdd": "+", "Sub": "−", "Mul": "×", "RealDiv": "/", "Div": "/"}
-_OPERATORS |= {"Pow": "**", "MatMul": "@", "Assign": "=", "AssignAdd": "+=", "AssignSub": "−="}
+_INFIX = re.compile(r"\{\w+\} ([+−×/@]|\*\*) \{\w+\}")  # A formula that is one operator.
 _TESTS = re.compile(r"(Not)?Equal|Less|Greater|Logical|Is[A-Z]|InTopK|All$|Any$")
 _ORDERED = {"−", "/", "**", "@"}
 # Scopes that the library made. They start folded, however small the graph.
@@ -27,6 +31,7 @@ _MERGE = re.compile(r"(^|/)Merge(_\d+)?/")
 
 
 def diagram_of(graph_def: GraphDef) -> Diagram:
+    load_ops("ops")
     nodes = {node.name: node for node in graph_def.node}
     hosts = _hosts(nodes)
     shown = {name: node for name, node in nodes.items() if hosts[name] == name}
@@ -34,20 +39,16 @@ def diagram_of(graph_def: GraphDef) -> Diagram:
     writers = defaultdict(list)
     for edge in edges:
         source, target = shown[_producer(edge.source)], shown[edge.target]
-        if source.op in _VARIABLES and _WRITES.match(target.op) and target.input[0] == source.name:
+        if source.op in VARIABLE_TYPES and _WRITES.match(target.op) and target.input[0] == source.name:
             writers[source.name].append(target.name)
     used = defaultdict(set)
     for edge in edges:
         used[edge.source.partition(":")[0]].add(edge.source)
-    drawn = [_node(node, nodes, hosts, used[name]) for name, node in shown.items()]
     groups, group_of = _groups(list(shown), edges)
-    drawn = [
-        replace(
-            node, group=group_of[node.id], write=Write(tuple(writers[node.id])) if writers[node.id] else None
-        )
-        for node in drawn
-    ]
-    return Diagram(tuple(drawn), tuple(edges), groups)
+    writes = {name: WriteTag(tuple(each)) for name, each in writers.items()}
+    drawn = (_node(node, nodes, hosts, used[name]) for name, node in shown.items())
+    placed = (replace(node, group=group_of[node.id], write=writes.get(node.id)) for node in drawn)
+    return Diagram(tuple(placed), tuple(edges), groups)
 
 
 def _hosts(nodes: dict[str, NodeDef]) -> dict[str, str]:
@@ -58,13 +59,13 @@ def _hosts(nodes: dict[str, NodeDef]) -> dict[str, str]:
             readers[_producer(source)].add(node.name)
     hosts = {}
     for name in nodes:
-        variables = (scope for scope in _scopes(name) if scope in nodes and nodes[scope].op in _VARIABLES)
+        variables = (scope for scope in _scopes(name) if scope in nodes and nodes[scope].op in VARIABLE_TYPES)
         hosts[name] = next(variables, name)
     for name, node in nodes.items():
-        if node.op == "Const" and len(readers[name]) == 1 and hosts[name] == name:
+        if node.op == CONST.type and len(readers[name]) == 1 and hosts[name] == name:
             [reader] = readers[name]
             is_setting = re.search(r"(^|/)Const(_\d+)?$", name) and "keep_dims" in nodes[reader].attr
-            if nodes[reader].op != "Const" and (name.startswith(f"{reader}/") or is_setting):
+            if nodes[reader].op != CONST.type and (name.startswith(f"{reader}/") or is_setting):
                 hosts[name] = hosts[reader]
     return hosts
 
@@ -78,7 +79,7 @@ def _edges_into(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str])
         is_plumbing = control and host != producer or _SAVER.match(node.name) and not _SAVER.match(producer)
         if is_plumbing or nodes[producer].op.endswith("NextIteration"):
             continue
-        ordered = _OPERATORS.get(node.op) in _ORDERED and len(inputs) == 2 and not control
+        ordered = _operator(node) in _ORDERED and len(inputs) == 2 and not control
         tensor = _source(source) if host == producer else f"{host}:0"
         yield Edge(host if control else tensor, node.name, str(at + 1) if ordered else "", control)
 
@@ -93,18 +94,13 @@ def _node(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str], used:
     short = node.name.rpartition("/")[2]
     kind = _kind(node)
     ports = {int(source.partition(":")[2]) for source in used if ":" in source}
-    if not ports and node.op != "NoOp" and kind != "summary":
+    if not ports and node.op != NO_OP.type and kind != "summary":
         ports = {0}
     named = not re.fullmatch(rf"{re.escape(node.op.removesuffix('V2'))}(_\d+)?", short, re.IGNORECASE)
+    names = {port: f"{short}:{port}" if port else short for port in sorted(ports)}
     outputs = tuple(
-        Output(
-            f"{node.name}:{port}",
-            f"{short}:{port}" if port else short,
-            named,
-            _shape(node, port),
-            _dtype(node, port),
-        )
-        for port in sorted(ports)
+        Output(f"{node.name}:{port}", names[port], named, _shape(node, port), _dtype(node, port))
+        for port in names
     )
     symbols = {"summary": short, "variable": "", "placeholder": ""}
     return Node(
@@ -120,25 +116,34 @@ def _node(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str], used:
 
 
 def _kind(node: NodeDef) -> NodeKind:
-    if node.op in _VARIABLES:
+    if node.op in VARIABLE_TYPES:
         return "variable"
-    if node.op.startswith(("Placeholder", "_Arg")):
+    if node.op.startswith((PLACEHOLDER.type, "_Arg")):
         return "placeholder"
-    if "Summary" in node.op and node.op != "MergeSummary":
+    if "Summary" in node.op and node.op != MERGE.type:
         return "summary"
-    return "constant" if node.op == "Const" else "state" if _WRITES.match(node.op) else "op"
+    return "constant" if node.op == CONST.type else "state" if _WRITES.match(node.op) else "op"
 
 
 def _symbol(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str]) -> str:
     """An operator with its literal, as in "× 2"; a constant's value; else the type of the op."""
-    if node.op == "Const":
+    if node.op == CONST.type:
         return _literal(node)
-    operator = _OPERATORS.get(node.op.removesuffix("VariableOp"))
+    operator = _operator(node)
     if operator is None:
         return str(node.op)
     sources = [_producer(source) for source in node.input[:2]]
     literals = [_literal(nodes[each]) if hosts.get(each) == node.name else "" for each in sources] + ["", ""]
     return f"{literals[0]} {operator} {literals[1]}".strip()
+
+
+def _operator(node: NodeDef) -> str | None:
+    """The sign that Python has for the op, if flowlab declares one of that type."""
+    definition = registry.get(node.op.removesuffix("VariableOp"))
+    if definition is ASSIGN:
+        return "="
+    infix = definition and _INFIX.fullmatch(definition.formula)
+    return infix[1] + "=" * definition.takes_variable if definition and infix else None
 
 
 def _literal(node: NodeDef) -> str:
@@ -175,9 +180,8 @@ def _groups(names: list[str], edges: list[Edge]) -> tuple[tuple[Group, ...], dic
     scopes: dict[str, Group] = {}
     sizes = Counter[str]()
     group_of: dict[str, str | None] = {}
-    for name, path in in_parts(
-        {name: scope_names(name.rpartition("/")[0]) for name in names}, inputs
-    ).items():
+    paths = {name: scope_names(name.rpartition("/")[0]) for name in names}
+    for name, path in in_parts(paths, inputs).items():
         parent = None
         for label, part in path:
             scope: str = f"{parent or ''}{part_label(label, part)}/"
@@ -193,9 +197,8 @@ def _groups(names: list[str], edges: list[Edge]) -> tuple[tuple[Group, ...], dic
         group, fits = scopes[scope], visible + children[scope] - 1 <= NODES_AT_FIRST
         opened[scope] = opened[group.parent] and fits and not group.folded
         visible += children[scope] - 1 if opened[scope] else 0
-        groups.append(
-            replace(group, note=say("board.graph_size", count=sizes[scope]), folded=not opened[scope])
-        )
+        note = say("board.graph_size", count=sizes[scope])
+        groups.append(replace(group, note=note, folded=not opened[scope]))
     return tuple(groups), group_of
 
 

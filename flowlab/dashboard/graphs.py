@@ -12,10 +12,10 @@ from flowlab.scene.blocks import Panel, Text
 from flowlab.scene.diagram import Diagram
 from flowlab.scene.scene import Scene
 from flowlab.summary.protos import GraphDef
-from flowlab.view.graph.folding import fold, folded_at_first
-from flowlab.view.graph.placement import CELL_WIDTH
-from flowlab.view.graph.ranking import TooLarge
-from flowlab.view.graph.rows import place
+from flowlab.view.layout.folding import fold, folded_at_first
+from flowlab.view.layout.placement import CELL_WIDTH
+from flowlab.view.layout.ranking import TooLarge
+from flowlab.view.layout.rows import place
 from flowlab.view.server import SceneServer
 
 MOST_GRAPHS = 6

@@ -1,6 +1,5 @@
 """What the board's pages show, as JSON. However long a log grows, these stay small."""
 
-import base64
 import io
 import sys
 from collections.abc import Iterator, Mapping
@@ -14,11 +13,12 @@ from numpy.typing import NDArray
 from flowlab.messages import say
 from flowlab.scene.numbers import apart, exact, number, shorten
 from flowlab.scene.png import SIGNATURE
-from flowlab.summary.log import Run
+from flowlab.summary.log import LoggedRun
 from flowlab.summary.series import Histogram, Scalars
+from flowlab.view.markup import data_address
 
 Tile = dict[str, Any]
-Runs = Mapping[str, Run]
+Runs = Mapping[str, LoggedRun]
 SeriesT = TypeVar("SeriesT")
 
 MOST_TILES = 200
@@ -134,7 +134,7 @@ def _thumbnail(encoded: bytes) -> str:
     if sys.platform == "emscripten":  # There is no Pillow, and no network to spare either.
         kinds = {SIGNATURE: "png", b"\xff\xd8": "jpeg", b"GIF8": "gif"}
         kind = next((kind for start, kind in kinds.items() if encoded.startswith(start)), None)
-        return f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}" if kind else ""
+        return data_address(encoded, kind) if kind else ""
     from PIL import Image
 
     file = io.BytesIO()
@@ -144,20 +144,17 @@ def _thumbnail(encoded: bytes) -> str:
             image.save(file, "PNG")
     except (OSError, SyntaxError, Image.DecompressionBombError):
         return ""
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return data_address(file.getvalue(), "png")
 
 
 def texts(runs: Runs) -> list[Tile]:
+    def entry(step: int, text: str) -> Tile:
+        return {"note": say("board.at_step", step=step), "text": shorten(text, LONGEST_TEXT)}
+
+    found = _by_tag({name: run.texts for name, run in runs.items()})
     return [
-        {
-            "tag": tag,
-            "run": run,
-            "entries": [
-                {"note": say("board.at_step", step=step), "text": shorten(text, LONGEST_TEXT)}
-                for step, text in reversed(samples.kept)
-            ],
-        }
-        for tag, run, samples in _by_tag({name: run.texts for name, run in runs.items()})
+        {"tag": tag, "run": run, "entries": [entry(*each) for each in reversed(samples.kept)]}
+        for tag, run, samples in found
     ]
 
 
@@ -174,17 +171,13 @@ def notes(runs: Runs) -> Iterator[str]:
             note if name == "." else say("board.in_run", run=name, note=note) for note in _run_notes(run)
         )
     charts = [
-        len({tag for run in runs.values() for tag in run.scalars}),
-        *(
-            sum(len(getattr(run, kind)) for run in runs.values())
-            for kind in ("histograms", "images", "texts")
-        ),
+        sum(len(getattr(run, kind)) for run in runs.values()) for kind in ("histograms", "images", "texts")
     ]
-    if max(charts) > MOST_TILES:
+    if max(len({tag for run in runs.values() for tag in run.scalars}), *charts) > MOST_TILES:
         yield say("board.too_many", limit=MOST_TILES)
 
 
-def _run_notes(run: Run) -> Iterator[str]:
+def _run_notes(run: LoggedRun) -> Iterator[str]:
     for file_name, reason in run.unreadable.items():
         yield say("board.unreadable", file=file_name, reason=reason)
     if damage := sum(len(reader.damage) for reader in run.readers.values()):

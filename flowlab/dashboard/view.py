@@ -1,8 +1,6 @@
 """`flowlab.board`, and the forms of a board: a live widget, a page that needs no kernel, a picture, text."""
 
 import base64
-import gzip
-import json
 import os
 from numbers import Real
 from pathlib import Path
@@ -14,15 +12,17 @@ from flowlab.dashboard.still import still, still_html
 from flowlab.messages import fail
 from flowlab.view.drawing import STATIC_VARIABLE
 from flowlab.view.markup import Markup, html_page, join, tag
-from flowlab.view.scripts import script
+from flowlab.view.scripts import packed, script
+from flowlab.view.sketches import save_as
+from flowlab.view.svg.portable import portable
 
 
-class _Writer(Protocol):
+class _HasLogdir(Protocol):
     def get_logdir(self) -> str: ...
 
 
 def board(
-    logdir: str | os.PathLike[str] | _Writer, *, tab: str | None = None, smoothing: float = 0.0
+    logdir: str | os.PathLike[str] | _HasLogdir, *, tab: str | None = None, smoothing: float = 0.0
 ) -> "Board":
     """Charts of the event files in `logdir`, which follow them as they grow. Each subfolder is a run.
 
@@ -58,44 +58,36 @@ class Board:
         with self._content.lock:
             self._content.refresh()
             runs = self._content.log.runs
-            found = [
-                each.scalars[tag]
+            logged = {
+                (logged_tag, name): series
                 for name, each in runs.items()
-                if tag in each.scalars and run in (None, name)
+                for logged_tag, series in each.scalars.items()
+            }
+            found = [
+                series for (its_tag, name), series in logged.items() if its_tag == tag and run in (None, name)
             ]
             if len(found) != 1:
-                known = ", ".join(repr((tag, name)) for name, each in runs.items() for tag in each.scalars)
-                raise fail(
-                    LookupError,
-                    "board.unknown_scalar",
-                    asked=repr((tag, run)),
-                    count=len(found),
-                    known=f"[{known}]",
-                )
+                asked, known = repr((tag, run)), repr(list(logged))
+                raise fail(LookupError, "board.unknown_scalar", asked=asked, count=len(found), known=known)
             return list(zip(found[0].steps, found[0].values, strict=True))
 
     @property
     def svg(self) -> str:
         """A still picture of the first few charts, as the text of an SVG file."""
-        return str(still(self._content.refresh()))
+        return portable(still(self._content.refresh()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole board as one `.html` file that works offline, or its picture as an `.svg` file."""
-        match Path(path).suffix.lower():
-            case ".svg":
-                text = self.svg
-            case ".html":
-                title = self._content.refresh()["frame"]["title"]
-                text = html_page(title, self._fragment(), "html{color-scheme:light dark}")
-            case _:
-                raise fail(ValueError, "board.bad_suffix", path=path)
-        Path(path).expanduser().write_text(text, encoding="utf-8", errors="replace")
+        save_as(path, svg=lambda: self.svg, html=self._page)
+
+    def _page(self) -> str:
+        title = self._content.refresh()["frame"]["title"]
+        return html_page(title, self._fragment(), "html{color-scheme:light dark}")
 
     def _fragment(self) -> Markup:
         """HTML that holds the board, its script and the charting library. A page may hold several."""
         parts = self._content.refresh() | {"graph": self._content.graphs.offline()}
-        data = gzip.compress(json.dumps(parts).encode(), 6, mtime=0)
-        arguments = (base64.b64encode(each).decode() for each in (data, assets.plotly()))
+        arguments = packed(parts), base64.b64encode(assets.plotly()).decode()
         return join(
             tag("style", Markup(assets.board_style())),
             tag("div", still_html(self._content)),

@@ -64,11 +64,9 @@ class BoardWidget(anywidget.AnyWidget):
             case "closed":
                 self._views = max(0, (self._views or 0) - 1)
             case "graph":
-                servers = self._content.graphs.servers[message["server"] :]
+                server = next(iter(self._content.graphs.servers[message["server"] :]), None)
                 reply = (
-                    servers[0].reply(message["message"])
-                    if servers and servers[0]
-                    else {"error": say("board.graph_unreadable")}
+                    server.reply(message["message"]) if server else {"error": say("board.graph_unreadable")}
                 )
                 self.send({"ticket": message["ticket"], "reply": reply})
 

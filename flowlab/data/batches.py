@@ -9,7 +9,7 @@ from flowlab.engine.dispatch import convert
 from flowlab.engine.tensor_shape import as_dims
 from flowlab.engine.tensors import Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import known_int
+from flowlab.ops.shape_rules import known_int
 
 
 def batched_spec(element_spec: Any, batch_size: Any, drop_remainder: bool) -> Any:

@@ -1,6 +1,5 @@
 """`tf.data.Dataset`. Each method adds one op to a pipeline, and works out what its elements will look like."""
 
-import glob
 import itertools
 import os
 import sys
@@ -10,22 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from flowlab.data import iterators, ops, stages
+from flowlab.data import iterators, ops, sources
 from flowlab.data.batches import batched_spec, padded_spec, padding_for
-from flowlab.data.elements import DatasetSpec, Pipeline, described, each, flat_specs, specified
+from flowlab.data.elements import DatasetSpec, Pipeline, each, flat_specs, specified
 from flowlab.data.functions import traced
 from flowlab.eager.specs import TensorSpec
 from flowlab.engine import dtypes, nest, shapes
-from flowlab.engine.calls import public
 from flowlab.engine.definition import OpDef
 from flowlab.engine.dispatch import convert
-from flowlab.engine.errors import InvalidArgumentError
 from flowlab.engine.modes import current_graph
+from flowlab.engine.origins.calls import public
 from flowlab.engine.primitives import CONST
-from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
-from flowlab.engine.values import Value, handed_over, to_value
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_positive, check_unused
 from flowlab.ops.arrays.reshaping import expand_dims
 from flowlab.ops.math.casting import cast
 from flowlab.ops.random.seeds import default_seed, seeds_for
@@ -49,11 +46,7 @@ class Dataset(Pipeline):
         """One element for each row of a tensor, or of a tuple or dict of tensors."""
         components = each(convert, tensors)
         flat = nest.flatten(components)
-        for x in flat:
-            if x.dims == ():
-                raise fail(ValueError, "data.scalar", x=x)
-        if len({x.dims[0] for x in flat if x.dims} - {None}) > 1:
-            raise fail(ValueError, "data.lengths", lengths=[x.dims[0] for x in flat if x.dims])
+        sources.check_rows(flat)
         constant = all(not isinstance(x, SymbolicTensor) or x.op.definition is CONST for x in flat)
         spec = each(lambda x: TensorSpec(x.dims and x.dims[1:], x.dtype), components)
         return _made(ops.SLICES, spec, *flat, constant=constant, name=name)
@@ -90,13 +83,7 @@ class Dataset(Pipeline):
         if not callable(generator) or (output_types is None) == (output_signature is None):
             raise fail(TypeError, "data.generator")
         spec = specified(output_types, output_shapes) if output_signature is None else output_signature
-
-        def generate(*values: Value) -> PythonIterator[stages.Element]:
-            for item in generator(*map(handed_over, values)):
-                yield nest.flatten(
-                    each(lambda part, value: to_value(np.asarray(value), part.dtype)[0], spec, item)
-                )
-
+        generate = sources.generating(generator, spec)
         return _made(ops.GENERATOR, spec, *(args or ()), generate=generate, name=name)
 
     @classmethod
@@ -105,14 +92,7 @@ class Dataset(Pipeline):
         cls, file_pattern: Any, shuffle: bool | None = None, seed: int | None = None, name: str | None = None
     ) -> "Dataset":
         """The paths that match a pattern now, or any of several. They come shuffled, unless `shuffle` is False."""
-        patterns = constant_value(convert(file_pattern, dtypes.string))
-        if patterns is None:
-            raise fail(ValueError, "data.pattern_not_known")
-        paths = sorted(path for part in np.ravel(patterns) for path in glob.glob(part, include_hidden=True))
-        if not paths:
-            raise fail(
-                InvalidArgumentError, "data.no_files", pattern=os.fsdecode(b", ".join(np.ravel(patterns)))
-            )
+        paths = sources.matching_paths(file_pattern)
         files = cls.from_tensor_slices(paths, name)
         return files if shuffle is False else files.shuffle(len(paths), seed)
 
@@ -275,44 +255,20 @@ class Dataset(Pipeline):
         """Like `flat_map`, but `cycle_length` of the datasets take turns to give `block_length` elements each."""
         width = (os.cpu_count() or 1) if cycle_length in (None, AUTOTUNE) else int(cycle_length or 0)
         block = 1 if block_length is None else int(block_length)
-        for argument, value in (("cycle_length", width), ("block_length", block)):
-            if value <= 0:
-                raise fail(ValueError, "arrays.not_positive", argument=argument, value=value)
+        check_positive(cycle_length=width, block_length=block)
         return self._applying(ops.INTERLEAVE, map_func, name, width=width, block=block)
 
     def _applying(
         self, op: OpDef, function: Callable[..., Any], name: str | None, *, whole: bool = False, **sizes: int
     ) -> "Dataset":
-        with traced(function, self._stage, self.element_spec, whole=whole) as (graph, returned):
-            if op in (ops.FLAT_MAP, ops.INTERLEAVE):
-                if not isinstance(returned, Dataset):
-                    raise fail(TypeError, "data.flat_map", method=op.symbol)
-                results, spec = returned._stage, returned.element_spec
-            else:
-                results = each(convert, tuple(returned) if isinstance(returned, list) else returned)
-                spec = described(results)
-            graph.results = [graph.admit(result) for result in nest.flatten(results)]
-        if op is ops.FILTER:
-            if not TensorSpec((), dtypes.boolean).is_compatible_with(graph.results[0]) or nest.is_nested(
-                spec
-            ):
-                raise fail(ValueError, "data.predicate", has=ops.spell_specs(flat_specs(spec)))
-            spec = self.element_spec
-        return _made(
-            op,
-            spec,
-            self._stage,
-            *(inner.captured for inner in graph.captures),
-            function=graph,
-            name=name,
-            **sizes,
-        )
+        graph, spec = traced(op, function, self, whole=whole)
+        captured = [inner.captured for inner in graph.captures]
+        return _made(op, spec, self._stage, *captured, function=graph, name=name, **sizes)
 
     @public
     def cache(self, filename: str = "", name: str | None = None) -> "Dataset":
         """Keep the elements in memory, so that later passes repeat the first without computing it."""
-        if filename:
-            raise fail(NotImplementedError, "arrays.unsupported", function="cache", argument="filename")
+        check_unused(filename=bool(filename))
         return _made(ops.CACHE, self.element_spec, self._stage, name=name)
 
     @public

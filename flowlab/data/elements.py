@@ -6,8 +6,8 @@ from typing import Any
 from flowlab.eager.autograph.iterables import GraphIterable
 from flowlab.eager.specs import TensorSpec
 from flowlab.engine import dtypes, nest
-from flowlab.engine.calls import SpeaksDialect
 from flowlab.engine.definition import Spec
+from flowlab.engine.origins.calls import SpeaksDialect
 from flowlab.engine.tensor_shape import shape_in
 from flowlab.engine.tensors import Tensor
 
@@ -43,7 +43,7 @@ def each(function: Callable[..., Any], structure: Any, *others: Any) -> Any:
     return type(structure)(*parts) if hasattr(structure, "_fields") else tuple(parts)
 
 
-def described(tensors: Any) -> Any:
+def specs_of(tensors: Any) -> Any:
     return each(lambda tensor: TensorSpec(tensor.dims, tensor.dtype), tensors)
 
 

@@ -10,11 +10,11 @@ from flowlab.data import ops
 from flowlab.data.elements import HasElements, Pipeline, are_compatible, each, flat_specs, packed, specified
 from flowlab.eager.trackable import Trackable
 from flowlab.engine import dtypes
-from flowlab.engine.calls import public
 from flowlab.engine.dispatch import convert
 from flowlab.engine.errors import OperatorNotAllowedInGraphError, OutOfRangeError
 from flowlab.engine.modes import current_graph
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import public
 from flowlab.engine.planner import ancestors
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.state import eager_state

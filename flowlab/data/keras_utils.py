@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from flowlab.engine import dtypes
 from flowlab.engine.tensors import Operand
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_choice
 from flowlab.ops.arrays.encoding import one_hot
 from flowlab.ops.math.casting import cast
 
@@ -49,9 +50,8 @@ def pad_sequences(
     """One row for each sequence, padded or cut to `maxlen` at its start ("pre") or at its end ("post")."""
     if not hasattr(sequences, "__len__") or not all(isinstance(each, Sized) for each in sequences):
         raise fail(ValueError, "data.not_sequences")
-    for argument, side in (("padding", padding), ("truncating", truncating)):
-        if side not in _SIDES:
-            raise fail(ValueError, "arrays.choice", argument=argument, choices=", ".join(_SIDES), value=side)
+    check_choice("padding", padding, *_SIDES)
+    check_choice("truncating", truncating, *_SIDES)
     given = [np.asarray(each, dtype) for each in sequences]
     length = max(map(len, given)) if maxlen is None else maxlen
     step_shape = next((each.shape[1:] for each in given if len(each)), ())

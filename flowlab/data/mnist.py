@@ -11,6 +11,7 @@ from flowlab.data.mnist_files import obtain, read_idx
 from flowlab.engine import dtypes
 from flowlab.engine.modes import get_default_graph
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_choice
 
 DEFAULT_SOURCE_URL = "https://storage.googleapis.com/cvdf-datasets/mnist/"
 CHECKSUMS = {
@@ -37,10 +38,7 @@ class DataSet:
     ) -> None:
         _refuse_fake(fake_data)
         dtype = dtypes.as_dtype(dtype).base_dtype
-        if dtype not in (dtypes.uint8, dtypes.float32):
-            raise fail(
-                TypeError, "arrays.choice", argument="dtype", choices="uint8, float32", value=dtype.name
-            )
+        check_choice("dtype", dtype, dtypes.uint8, dtypes.float32, error=TypeError)
         if len(images) != len(labels):
             raise fail(ValueError, "mnist.counts", images=len(images), labels=len(labels))
         seed = get_default_graph().seed if seed is None else seed

@@ -21,9 +21,9 @@ from flowlab.engine.gradient_rules import Blocked
 from flowlab.engine.nodes import Node
 from flowlab.engine.state import State
 from flowlab.engine.subgraph import Subgraph
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.nn.arguments import check_within
+from flowlab.ops.arguments import check_positive, check_within
 from flowlab.ops.variables import late_values
 
 _NO_GRADIENT = Blocked("data.no_gradient")
@@ -38,7 +38,6 @@ def _stage_op(kind: str, word: str, inputs: Mapping[str, Constraint], kernel: Ca
         infer=lambda *tensors, **attrs: (dtypes.variant, ()),
         gradient=_NO_GRADIENT,
         formula=f"{word}({', '.join('{' + name.lstrip('*') + '}' for name in inputs)})",
-        symbol=word,
     ).having("makes_dataset", "watched")
 
 
@@ -55,8 +54,7 @@ def _lines(filenames: Array, *, is_compressed: bool) -> Stage:
 
 
 def _positive(value: Array, argument: str) -> int:
-    if value <= 0:
-        raise fail(ValueError, "arrays.not_positive", argument=argument, value=value)
+    check_positive(**{argument: value})
     return int(value)
 
 
@@ -67,13 +65,8 @@ def _shard(dataset: Stage, num_shards: Array, index: Array) -> Stage:
 
 
 def _window(dataset: Stage, size: Array, shift: Array, stride: Array, *, drop_remainder: bool) -> Stage:
-    return Windows(
-        dataset,
-        _positive(size, "size"),
-        _positive(shift, "shift"),
-        _positive(stride, "stride"),
-        drop_remainder,
-    )
+    check_positive(size=size, shift=shift, stride=stride)
+    return Windows(dataset, int(size), int(shift), int(stride), drop_remainder)
 
 
 def _stacked(component: int, values: Sequence[Array]) -> Array:
@@ -90,14 +83,14 @@ def _batch(dataset: Stage, batch_size: Array, *, drop_remainder: bool) -> Stage:
 def _padded_batch(
     dataset: Stage, batch_size: Array, *fills: Array, drop_remainder: bool, padded_shapes: Sequence[Any]
 ) -> Stage:
-    def padded(component: int, values: Sequence[Array]) -> Value:
+    def padded(component: int, values: Sequence[Array]) -> Array:
         longest, wanted = np.max([value.shape for value in values], axis=0), padded_shapes[component]
         sizes = [int(most) if size is None else size for most, size in zip(longest, wanted, strict=True)]
         if (longest > sizes).any():
             raise fail(InvalidArgumentError, "data.too_long", shape=tuple(longest.tolist()), padded=wanted)
-        batch: Value = np.full((len(values), *sizes), fills[component], values[0].dtype)
+        batch = np.full((len(values), *sizes), fills[component], values[0].dtype)
         for row, value in enumerate(values):
-            batch[(row, *map(slice, value.shape), ...)] = value
+            batch[row, ...][tuple(map(slice, value.shape)) or ...] = value
         return batch
 
     return stages.Batch(dataset, _positive(batch_size, "batch_size"), drop_remainder, padded)
@@ -178,7 +171,6 @@ CARDINALITY = OpDef(
     infer=lambda dataset: (dtypes.int64, ()),
     gradient=_NO_GRADIENT,
     formula="len({dataset})",
-    symbol="len",
 )
 
 
@@ -188,6 +180,8 @@ def place_of(handle: Array) -> tuple[str, bytes]:
 
 
 def _begin(state: State, node: Node, dataset: Stage, iterator: Array) -> tuple[()]:
+    if late_values.watches:  # A shuffle chooses its order as it starts.
+        late_values.deliver()
     state.positions[place_of(iterator)] = dataset, dataset.start(state), None
     return ()
 
@@ -277,7 +271,6 @@ GET_NEXT = OpDef(
     infer=lambda iterator, *, specs: specs,
     gradient=_NO_GRADIENT,
     formula="next({iterator})",
-    symbol="next",
     many_outputs=True,
     effect="reads",
     takes_state=True,

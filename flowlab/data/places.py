@@ -21,7 +21,7 @@ from flowlab.engine import dtypes
 from flowlab.engine.graph import Graph
 from flowlab.engine.nodes import Operation
 from flowlab.engine.state import State, seeds_key
-from flowlab.engine.values import Value, settled
+from flowlab.engine.values import Array, settled
 from flowlab.ops.random.seeds import Seeds, stream_of
 
 _STAGES = (
@@ -43,7 +43,7 @@ def is_random(stage: Stage) -> bool:
     return any(_streams(each) for each in _pipeline(stage))
 
 
-def written(stage: Stage, progress: Any, state: State) -> Value:
+def written(stage: Stage, progress: Any, state: State) -> Array:
     """Two strings: JSON, and the bytes of the arrays that it refers to. `progress` is None for a dataset."""
     if progress is not None and any(isinstance(each, stages.Generated) for each in _pipeline(stage)):
         raise CannotSave
@@ -52,7 +52,7 @@ def written(stage: Stage, progress: Any, state: State) -> Value:
     return np.array([text.encode(), bytes(writer.blob)], object)
 
 
-def read(stage: Stage, saved: Value, state: State) -> tuple[Any, Callable[[], None]]:
+def read(stage: Stage, saved: Array, state: State) -> tuple[Any, Callable[[], None]]:
     """The progress, and a function that gives the stages their own state back. Until then nothing changes."""
     text, blob = saved
     pipeline, progress = json.loads(text)
@@ -141,7 +141,7 @@ class _Writer:
     def data(self, value: Any) -> Any:
         match value:
             case np.ndarray() | np.generic():
-                return self._array(value)
+                return self._array(np.asarray(value))
             case None | int() | float():
                 return value
             case range():
@@ -162,7 +162,7 @@ class _Writer:
     def _number(self, stage: object) -> int:
         return next(number for number, each in enumerate(self._stages) if each is stage)
 
-    def _array(self, array: Value) -> Any:
+    def _array(self, array: Array) -> Any:
         if array.dtype == object:
             return {"strings": [array.shape, [text.hex() for text in array.flat]]}
         start = len(self.blob)

@@ -15,7 +15,7 @@ from rpds import HashTrieMap
 
 from flowlab.engine.state import State
 from flowlab.engine.subgraph import Subgraph
-from flowlab.engine.values import Value, settled
+from flowlab.engine.values import Array, Value, settled
 from flowlab.ops.random.seeds import Seeds
 
 Element = Sequence[Value]  # One value for each component.
@@ -43,7 +43,7 @@ class Applied(NamedTuple):
 
 
 class Slices(NamedTuple):
-    arrays: Sequence[Value]
+    arrays: Sequence[Array]
 
     def start(self, state: State) -> Position:
         return 0
@@ -177,7 +177,7 @@ class Batch(NamedTuple):
     source: Stage
     size: int
     drop_remainder: bool
-    join: Callable[[int, Sequence[Value]], Value]  # From a component's number and its values to its batch.
+    join: Callable[[int, Sequence[Array]], Array]  # From a component's number and its values to its batch.
 
     def start(self, state: State) -> Position:
         return self.source.start(state)

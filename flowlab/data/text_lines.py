@@ -8,9 +8,9 @@ from flowlab.data import ops
 from flowlab.data.datasets import AUTOTUNE, Dataset
 from flowlab.eager.specs import TensorSpec
 from flowlab.engine import dtypes, nest
-from flowlab.engine.calls import public
+from flowlab.engine.origins.calls import public
+from flowlab.ops.arguments import check_choice
 from flowlab.ops.arrays.reshaping import reshape
-from flowlab.ops.nn.arguments import check_choice
 
 
 class TextLineDataset(Dataset):

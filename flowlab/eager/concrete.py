@@ -9,7 +9,6 @@ from flowlab.eager.autograph.footprints import Footprints
 from flowlab.eager.signatures import Nested, describe
 from flowlab.eager.specs import TensorSpec
 from flowlab.engine import dtypes, nest, slices
-from flowlab.engine.calls import SpeaksDialect, current_call, public
 from flowlab.engine.context import context
 from flowlab.engine.errors import InvalidArgumentError
 from flowlab.engine.graph import Graph, foreign
@@ -17,11 +16,12 @@ from flowlab.engine.hooks import Displayed
 from flowlab.engine.kernels import reporting_float_errors
 from flowlab.engine.modes import graph_for
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import SpeaksDialect, current_call, public
 from flowlab.engine.run.optimized_plan import OptimizedPlan
 from flowlab.engine.run.program import Program
 from flowlab.engine.run.recording import Recording, Run
 from flowlab.engine.slices import IndexedSlices
-from flowlab.engine.state import eager_state
+from flowlab.engine.state import State, eager_state
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.engine.values import Value
@@ -126,11 +126,11 @@ class ConcreteFunction(SpeaksDialect, Displayed):
         def values_of(inputs: list[Any]) -> list[Value] | None:
             return [x.value for x in inputs] if all(isinstance(x, EagerTensor) for x in inputs) else None
 
-        def run(program: Program, *args: Any, **kwargs: Any) -> Any:
+        def run(program: Program, state: State, /, *args: Any, **kwargs: Any) -> Any:
             given = [*self._tensors_among(args, kwargs), *self._captured] if args or kwargs else inputs
             if (fed := values_of(given)) is None:
                 raise fail(ValueError, "passes.no_values")
-            values = reporting_float_errors(program)(eager_state, fed)
+            values = reporting_float_errors(program)(state, fed)
             return self._packed([EagerTensor(x, y.dtype) for x, y in zip(values, graph.results, strict=True)])
 
         runner = public(run, self.dialect, self.name)

@@ -7,12 +7,12 @@ from typing import Any
 
 from flowlab.eager.autograph import in_effect
 from flowlab.engine import nest
-from flowlab.engine.calls import current_dialect, public
 from flowlab.engine.context import context, overriding
 from flowlab.engine.definition import UNREAD, OpDef
 from flowlab.engine.dispatch import convert
 from flowlab.engine.gradient_rules import Joint
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import current_dialect, public
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.messages import fail

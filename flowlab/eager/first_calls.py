@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from flowlab.engine import nest
 from flowlab.engine.blocks import block
-from flowlab.engine.calls import Call
 from flowlab.engine.context import context
 from flowlab.engine.dialects import V2
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 

@@ -15,11 +15,11 @@ from flowlab.eager.retracing import why_traced
 from flowlab.eager.signatures import Nested, describe
 from flowlab.eager.specs import TensorSpec
 from flowlab.engine import hooks, nest
-from flowlab.engine.calls import SpeaksDialect, current_dialect, forwards_calls, public
 from flowlab.engine.context import context
 from flowlab.engine.graph import Graph
 from flowlab.engine.hooks import Displayed
 from flowlab.engine.modes import current_graph, graph_for
+from flowlab.engine.origins.calls import SpeaksDialect, current_dialect, forwards_calls, public
 from flowlab.engine.run.optimized_plan import OptimizedPlan
 from flowlab.engine.subgraph import Subgraph
 from flowlab.messages import Problem, fail, say

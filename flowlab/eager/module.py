@@ -13,10 +13,10 @@ from flowlab.eager.autograph import in_effect
 from flowlab.eager.first_calls import FirstCall
 from flowlab.eager.trackable import Trackable
 from flowlab.engine import nest
-from flowlab.engine.calls import SpeaksDialect, forwards_calls, public
 from flowlab.engine.context import context
-from flowlab.engine.enclosures import Enclosure, layer_call
 from flowlab.engine.hooks import Displayed
+from flowlab.engine.origins.calls import SpeaksDialect, forwards_calls, public
+from flowlab.engine.origins.enclosures import Enclosure, layer_call
 from flowlab.messages import fail
 from flowlab.ops.scopes import name_scope
 from flowlab.ops.variables.variable import Variable

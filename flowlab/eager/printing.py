@@ -2,6 +2,7 @@
 
 import pprint
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,9 @@ def _print(
     if state.hypothetical:
         return ()
     if bare and values[0].shape == ():
-        spelt = [values[0].item().decode(errors="replace")]
+        line = values[0].item().decode(errors="replace").join(texts)
     else:
-        spelt = [_spell(np.asarray(value), summarize) for value in values]
-    line = "".join(text + value for text, value in zip(texts, [*spelt, ""], strict=True))
+        line = _filled(texts, values, summarize)
     if stream.startswith(_FILE):
         with open(stream.removeprefix(_FILE), "a", encoding="utf-8") as file:
             file.write(line)
@@ -71,28 +71,24 @@ def print_values(
     tensors = [leaf for leaf in nest.flatten(inputs) if isinstance(leaf, Operand)]
     gapped = nest.map_structure(lambda leaf: _Gap() if isinstance(leaf, Operand) else leaf, inputs)
     template = sep.join(part if isinstance(part, str) else pprint.pformat(part) for part in gapped) + end
+    is_text = (
+        len(inputs) == 1 and isinstance(inputs[0], Operand) and inputs[0].dtype.base_dtype is dtypes.string
+    )
     node = PRINT.node(
         *tensors,
         texts=tuple(template.split(_GAP)) if tensors else (template,),
         summarize=3 if summarize is None else int(summarize),
         stream=_stream_name(output_stream),
-        bare=len(inputs) == 1
-        and isinstance(inputs[0], Operand)
-        and inputs[0].dtype.base_dtype is dtypes.string,
+        bare=is_text,
         name=name,
     )
     return node if isinstance(node, Operation) else None
 
 
-def _format(*values: Array, texts: tuple[str, ...], summarize: int) -> Array:
-    spelt = [_spell(np.asarray(value), summarize) for value in values]
-    return np.array("".join(map(str.__add__, texts, [*spelt, ""])).encode(), object)
-
-
 STRING_FORMAT = OpDef(
     "StringFormat",
     {"*values": UNTIED},
-    kernel=_format,
+    kernel=lambda *values, texts, summarize: np.array(_filled(texts, values, summarize).encode(), object),
     infer=lambda *values, **attrs: (dtypes.string, ()),
     gradient=DISCRETE,
     formula="format({values})",
@@ -119,6 +115,12 @@ def _stream_name(stream: Any) -> str:
     if isinstance(stream, str) and stream.startswith(_FILE):
         return stream
     raise fail(ValueError, "eager.print_stream", stream=repr(stream))
+
+
+def _filled(texts: Sequence[str], values: Sequence[Array], summarize: int) -> str:
+    """The texts, with a value between each and the next."""
+    spelt = [_spell(np.asarray(value), summarize) for value in values]
+    return "".join(text + value for text, value in zip(texts, [*spelt, ""], strict=True))
 
 
 def _spell(array: Array, summarize: int, depth: int = 0) -> str:

@@ -89,7 +89,12 @@ def _outline(
 
 
 def _is_hashable(value: Any) -> bool:
-    return all(map(_is_hashable, value)) if isinstance(value, tuple) else type(value).__hash__ is not None
+    """Only trying tells: on Windows, protobuf's messages have a `__hash__`, which raises."""
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
 
 
 def _axis_of(node: Node) -> Any:

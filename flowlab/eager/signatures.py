@@ -150,11 +150,8 @@ def conformed(value: Any, spec: Any, function: str, argument: str) -> Any:
     """An argument with a tensor wherever `spec` has a TensorSpec. Raises TypeError if it does not fit."""
     if isinstance(spec, TensorSpec):
         try:
-            value = (
-                value
-                if isinstance(value, TensorSpec)
-                else convert(value, None if isinstance(value, Operand) else spec.dtype)
-            )
+            if not isinstance(value, TensorSpec):
+                value = convert(value, None if isinstance(value, Operand) else spec.dtype)
         except (TypeError, ValueError):
             raise misfit(value, spec, function, argument) from None
         if not takes(describe(spec, []), describe(value, [])):
@@ -194,11 +191,8 @@ def brief(described: Type) -> str:
         return type(described.value).__name__
     parts = [brief(part) for part in described.parts[:6]] + ["…"] * (len(described.parts) > 6)
     if described.keys is not None:
-        return (
-            "{"
-            + ", ".join(f"{key!r}: {part}" for key, part in zip(described.keys, parts, strict=False))
-            + "}"
-        )
+        items = [f"{key!r}: {part}" for key, part in zip(described.keys, parts, strict=False)]
+        return f"{{{', '.join(items)}}}"
     return f"[{', '.join(parts)}]" if described.container is list else f"({', '.join(parts)})"
 
 

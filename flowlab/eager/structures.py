@@ -5,6 +5,7 @@ from typing import Any
 
 from flowlab.engine import nest, slices
 from flowlab.messages import fail
+from flowlab.ops.control_flow.holding import sketch
 
 
 def is_nested(seq: Any) -> bool:
@@ -31,10 +32,10 @@ def assert_same_structure(
     """Raise ValueError if two structures are nested differently, or TypeError if in different containers."""
     if expand_composites:
         nest1, nest2 = _opened(nest1), _opened(nest2)
-    if check_types and not _same_containers(nest1, nest2):
-        raise fail(TypeError, "eager.structures_differ", first=_sketch(nest1), second=_sketch(nest2))
-    if nest.outline(nest1) != nest.outline(nest2):
-        raise fail(ValueError, "eager.structures_differ", first=_sketch(nest1), second=_sketch(nest2))
+    types_differ = check_types and not _same_containers(nest1, nest2)
+    if types_differ or nest.outline(nest1) != nest.outline(nest2):
+        error_class = TypeError if types_differ else ValueError
+        raise fail(error_class, "eager.structures_differ", first=sketch(nest1), second=sketch(nest2))
 
 
 def map_structure(
@@ -62,7 +63,3 @@ def _same_containers(first: Any, second: Any) -> bool:
     if isinstance(first, Mapping) and isinstance(second, Mapping):
         return all(_same_containers(first[key], second[key]) for key in first if key in second)
     return type(first) is type(second) and all(map(_same_containers, first, second))
-
-
-def _sketch(structure: Any) -> str:
-    return repr(nest.map_structure(lambda leaf: "·", structure)).replace("'·'", "·")

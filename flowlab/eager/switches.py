@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flowlab.engine.calls import current_dialect
+from flowlab.engine.origins.calls import current_dialect
 
 
 def enable_eager_execution(config: Any = None, device_policy: Any = None, execution_mode: Any = None) -> None:

@@ -7,10 +7,10 @@ from flowlab.eager.repeated_tapes import quick_gradients
 from flowlab.engine import hooks, nest, shapes
 from flowlab.engine.backward import Backward, backpropagate
 from flowlab.engine.blocks import Block, block, undone_by
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.context import context, overriding
 from flowlab.engine.hooks import Displayed
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.slices import handed_out
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.messages import fail

@@ -37,7 +37,7 @@ class Backward:
     sources: Sequence[Tensor]
     stops: Sequence[Tensor]
     seeds: dict[int, Tensor] = field(default_factory=dict)
-    steps: list[Visit] = field(default_factory=list)
+    visits: list[Visit] = field(default_factory=list)
     shares: dict[int, list[Tensor]] = field(default_factory=dict)  # In the order they arrived.
     totals: dict[int, Tensor] = field(default_factory=dict)
     gradients: list[Tensor | None] = field(default_factory=list)  # Of each source. None: no path carries one.
@@ -78,7 +78,7 @@ def backpropagate(
                 continue
             with _scope_for(node):
                 shares = _shares(node, upstreams, wanted)
-            backward.steps.append(Visit(node, upstreams, shares))
+            backward.visits.append(Visit(node, upstreams, shares))
             for index, share in shares.items():
                 _learn_shape(share.value, node.inputs[index])
                 backward.shares.setdefault(node.inputs[index].key, []).append(share.value)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 from flowlab.engine.blocks import setting
 
 if TYPE_CHECKING:
-    from flowlab.engine.calls import Call
     from flowlab.engine.compile.compiler import CompiledPlan
-    from flowlab.engine.enclosures import Enclosure
     from flowlab.engine.graph import Graph
     from flowlab.engine.nodes import GradientTag, Node
+    from flowlab.engine.origins.calls import Call
+    from flowlab.engine.origins.enclosures import Enclosure
     from flowlab.engine.planner import Plan
     from flowlab.engine.run.recording import Recorder, Recording
     from flowlab.engine.run.session import Session
@@ -40,7 +40,8 @@ class Context(threading.local):
         self.recording: Recording | None = None  # The recorded run under way.
         self.is_explaining = False  # Kernels are run for a view, so a NaN is no news for the learner.
         self.under_way: list[Work] = []  # Innermost last.
-        # The same fields, without a look-up of the thread at each use: for code that every op goes through.
+        # The same fields, without a look-up of the thread at each use. Code that every op goes through
+        # gets this once, and passes it on as `here`.
         self.here = cast(Context, _Fields())
         self.here.__dict__ = self.__dict__
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from flowlab.engine import dispatch, dtypes
 from flowlab.engine.dtypes import DType
-from flowlab.engine.element_rule import ElementRule
+from flowlab.engine.element_rule import AxisRule, ElementRule, Roles
 from flowlab.engine.gradient_rules import Gradient
 from flowlab.engine.shapes import Dims
 from flowlab.engine.traits import Trait
@@ -76,7 +76,7 @@ class OpDef:
     infer: Callable[..., Any]  # (*tensors, **attrs) -> Spec. Raises ValueError for shapes that cannot work.
     gradient: Gradient
     formula: str = ""
-    symbol: str = ""  # What a picture writes in the node.
+    symbol: str = ""  # What a picture writes in the node. For a formula such as "tile({x})" it is "tile".
     many_outputs: bool = False  # Whether `kernel` and `infer` give a sequence, perhaps an empty one.
     effect: Literal["none", "reads", "writes"] = "none"  # On variables, random streams or the outside world.
     takes_state: bool = False  # Whether the kernel's first two arguments are the State and the node.
@@ -84,6 +84,9 @@ class OpDef:
     saves: bool = False  # Whether the last output is for the backward pass. The kernel takes `save=False`.
     rearranges: bool = False  # Whether the kernel only moves elements, and so works on partly known shapes.
     foresee: Callable[..., Any] | None = None  # (*tensors, **attrs) -> what static shapes say of the value.
+    # For an op whose first input chooses what runs: (that input's value, the node) -> the op that does the same
+    # with the other inputs, and its attributes.
+    decided: Callable[..., tuple["OpDef", dict[str, Any]]] | None = None
     # The kernel as a Python expression for compiled plans, such as "{x} * {y}". Or a function of the tensors and
     # attributes that gives one, or "" for the kernel; the compiler tells it the shapes of this particular run.
     # One that takes state may use `state` and `{node}`.
@@ -95,13 +98,20 @@ class OpDef:
     traits: frozenset[Trait] = frozenset()
     # What one output element reads, and its arithmetic. Local derivatives imply that it is elementwise.
     elements: ElementRule | None = None
+    axes: AxisRule | None = None  # Which axes go on to the output. An elementwise op need not say.
+    roles: Callable[["Node"], Roles] | None = None  # What an op on images takes each axis to be.
+    defaults: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # For the attributes that a GraphDef leaves out.
     _constraints: tuple[Constraint, ...] = field(init=False)
     takes_variable: bool = field(init=False)
     is_plain: bool = field(init=False)  # It has one output, and its inputs are all tied.
-    result_dtypes: dict[DType | None, list[DType]] = field(init=False)  # What the dispatcher has learnt.
+    # What the dispatcher has learnt, by the dtypes of the inputs.
+    result_dtypes: dict[tuple[DType, ...], list[DType]] = field(init=False)
 
     def __post_init__(self) -> None:
         self._constraints, self.result_dtypes = tuple(self.inputs.values()), {}
+        self.symbol = self.symbol or self.formula.partition("(")[0]
         self.takes_variable = VARIABLE in self._constraints
         has_extras = self.many_outputs or self.takes_state or self.opaque
         self.is_plain = all(each.tied for each in self._constraints) and not has_extras

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from flowlab.engine import dtypes, hooks
-from flowlab.engine.context import context
+from flowlab.engine.context import Context, context
 from flowlab.engine.definition import INDEX, UNREAD, VARIABLE, Constraint, OpDef, Spec
 from flowlab.engine.dtypes import DType
 from flowlab.engine.graph import Graph
@@ -15,42 +15,43 @@ from flowlab.engine.primitives import CONST
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.state import eager_state
 from flowlab.engine.tensors import EagerTensor, Operand, Tensor
-from flowlab.engine.values import to_value
+from flowlab.engine.values import PYTHON_NUMBERS, to_value
 from flowlab.messages import fail, say
-
-_NUMBERS = (float, int)
 
 
 def dispatch(definition: OpDef, arguments: Sequence[Any], attrs: dict[str, Any], name: str | None) -> Node:
     """Apply an op to tensors, variables and literals, and tell the open tapes."""
-    inputs, graph, full_name = _at_hand(definition, arguments), None, ""
+    here = context.here
+    inputs, graph, full_name = _at_hand(definition, arguments, here), None, ""
     if not inputs:
         inputs, graph, full_name = _prepared(definition, arguments, name)
     if graph is None:
-        node = _compute(definition, inputs, attrs)
+        node = _compute(definition, inputs, attrs, here)
     else:
         edges = list(map(graph.admit, inputs))
         node = graph.add(full_name, definition, edges, attrs, _output_specs(definition, edges, attrs))
-    for tape in context.tapes:
+    for tape in here.tapes:
         tape.record(node)
     return node
 
 
-def _at_hand(definition: OpDef, arguments: Sequence[Any]) -> Sequence[Tensor]:
+def _at_hand(definition: OpDef, arguments: Sequence[Any], here: Context) -> Sequence[Tensor]:
     """The inputs, where there is nothing to decide: eager values, or one of them and a Python number."""
-    if context.graphs or definition.takes_variable:
+    if here.graphs or definition.takes_variable:
         return ()
     for argument in arguments:
-        if type(argument) is not EagerTensor or argument.variable is not None:
+        if type(argument) is not EagerTensor:
             break
     else:
         return arguments
     if definition.is_plain and len(arguments) == 2:
         x, y = arguments
-        if type(x) is EagerTensor and x.variable is None and type(y) in _NUMBERS:
-            return x, EagerTensor(*to_value(y, x.dtype))
-        if type(y) is EagerTensor and y.variable is None and type(x) in _NUMBERS:
-            return EagerTensor(*to_value(x, y.dtype)), y
+        if type(x) is EagerTensor and type(y) in PYTHON_NUMBERS:
+            value, dtype = to_value(y, x.dtype)
+            return x, EagerTensor(value, dtype, here)
+        if type(y) is EagerTensor and type(x) in PYTHON_NUMBERS:
+            value, dtype = to_value(x, y.dtype)
+            return EagerTensor(value, dtype, here), y
     return ()
 
 
@@ -84,29 +85,29 @@ def _prepared(
     return inputs, graph, full_name
 
 
-def _compute(definition: OpDef, inputs: Sequence[Any], attrs: dict[str, Any]) -> Node:
-    node = Node(definition, inputs, attrs)
-    values = []
-    shared = inputs[0].dtype if definition.is_plain and inputs and not attrs else None
-    for tensor in inputs:
-        values.append(tensor.value)
-        if tensor.dtype is not shared:
-            shared = None
+def _compute(definition: OpDef, inputs: Sequence[Any], attrs: dict[str, Any], here: Context) -> Node:
+    node = Node(definition, inputs, attrs, here)
+    given: tuple[DType, ...]
+    if len(inputs) == 2:  # Arithmetic on two numbers takes less time than a loop over them.
+        x, y = inputs
+        values, given = [x.value, y.value], (x.dtype, y.dtype)
+    else:
+        values, given = [x.value for x in inputs], tuple([x.dtype for x in inputs])
     token = float_errors.set(REPORTED)
     try:
         # The rule costs more than small arithmetic, so a plain op asks it once for each dtype.
         # Shapes that cannot work fail in the kernel, as they do in a run.
-        if (known := definition.result_dtypes.get(shared)) is None:
+        if attrs or (known := definition.result_dtypes.get(given)) is None:
             known = _eager_dtypes(node)
-            if shared is not None:
-                definition.result_dtypes[shared] = known
-        results = run_kernel(node, values, attrs, eager_state)
+            if definition.is_plain and not attrs:
+                definition.result_dtypes[given] = known
+        results = run_kernel(node, values, attrs, eager_state, here)
     finally:
         float_errors.reset(token)
     if definition.many_outputs:
         node.outputs = list(map(EagerTensor, results, known))
     else:
-        node.outputs = [EagerTensor(results[0], known[0])]
+        node.outputs = [EagerTensor(results[0], known[0], here)]
     if "watched" in definition.traits:
         hooks.observer.computed(node)
     return node

@@ -28,6 +28,7 @@ class DType:
         self.is_floating = self.storage.kind == "f"
         self.is_complex = self.storage.kind == "c"
         self.is_numeric = self.storage.kind in "iufc"
+        self.one = np.ones((), storage)[()]
 
     @property
     def as_numpy_dtype(self) -> Any:

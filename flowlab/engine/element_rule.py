@@ -5,7 +5,7 @@ An element is given by its flat index. A formula is written as the op's own is, 
 
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from flowlab.engine.nodes import Node
 
 Numbers = np.ndarray[Any, Any]  # Values, flat indices or a mask.
+Sources = Sequence[int | None]  # For each axis of an output, the input's axis that it is, if any.
+AxisRule = Callable[["Site"], Mapping[int, Sources]]  # By input.
+AxisRole = Literal["example", "space", "channel", "other"]
+Roles = Mapping[int | None, Sequence[AxisRole]]  # By input. None stands for the output.
 Masks = Sequence[Numbers | None]  # For each input, which of its elements are read. None if none is.
 
 PADDING = -1  # In place of a flat index: a zero that lies outside the tensor.

@@ -23,7 +23,8 @@ class Share(NamedTuple):
 class Rule(Protocol):
     """The gradient for one input of an op with one output."""
 
-    def formula_for(self, node: "Node") -> str: ...
+    @property
+    def formula(self) -> "str | Callable[[Node], str]": ...
 
     def share(self, upstream: "Tensor", node: "Node", index: int) -> Share | None: ...
 
@@ -34,9 +35,6 @@ class Pullback(NamedTuple):
     formula: "str | Callable[[Node], str]"
     pull: Callable[..., "Tensor | None"]
     takes_slices: bool = False
-
-    def formula_for(self, node: "Node") -> str:
-        return self.formula if isinstance(self.formula, str) else self.formula(node)
 
     def share(self, upstream: "Tensor", node: "Node", index: int) -> Share | None:
         given = upstream if self.takes_slices else upstream.as_tensor()
@@ -80,3 +78,12 @@ STATE_CHANGE = Blocked("blocked.state_change")
 STOPPED = Blocked("blocked.stopped")
 RANDOM = Blocked("blocked.random")
 NO_RULE = Blocked("blocked.no_rule", raises=True)
+
+
+def gradient_formula(node: "Node", position: int) -> str:
+    """That of the rule for one input: a local derivative, or a whole vector-Jacobian product. "" if it has none."""
+    gradient = node.definition.gradient
+    rule = gradient[position] if isinstance(gradient, list) else gradient
+    if rule is None or isinstance(rule, Blocked):
+        return ""
+    return rule.formula if isinstance(rule.formula, str) else rule.formula(node)

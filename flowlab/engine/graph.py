@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from flowlab.engine import hooks
 from flowlab.engine.blocks import block, setting, stacked
-from flowlab.engine.calls import public
 from flowlab.engine.context import context
 from flowlab.engine.definition import OpDef, Spec
 from flowlab.engine.errors import InaccessibleTensorError
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.calls import public
 from flowlab.engine.run.devices import Device, parse_device
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.messages import fail

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 if TYPE_CHECKING:
     from flowlab.engine.backward import Backward
-    from flowlab.engine.calls import Call
     from flowlab.engine.graph import Graph
     from flowlab.engine.nodes import Node, Operation
+    from flowlab.engine.origins.calls import Call
     from flowlab.engine.planner import Plan
     from flowlab.engine.run.session import Session
     from flowlab.engine.state import Cell

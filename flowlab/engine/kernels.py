@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from flowlab.engine import hooks
-from flowlab.engine.context import context
+from flowlab.engine.context import Context, context
 from flowlab.engine.errors import InvalidArgumentError, OpError, ResourceExhaustedError
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.run.float_flags import HAS_FLAGS, flag, is_arithmetic
@@ -24,15 +24,17 @@ R = TypeVar("R")
 _BAD_INPUT = (ValueError, TypeError, IndexError, ArithmeticError)
 
 
-def run_kernel(node: Node, inputs: Sequence[Value], attrs: dict[str, Any], state: State) -> Sequence[Value]:
+def run_kernel(
+    node: Node, inputs: Sequence[Value], attrs: dict[str, Any], state: State, here: Context = context
+) -> Sequence[Value]:
     """The node's outputs for these inputs."""
-    definition, under_way = node.definition, context.under_way
+    definition, under_way = node.definition, here.under_way
     try:
         under_way.append((node, inputs, state))
         if definition.takes_state:
             result = definition.kernel(state, node, *inputs, **attrs)
         else:
-            result = definition.kernel(*inputs, **attrs)
+            result = definition.kernel(*inputs, **attrs) if attrs else definition.kernel(*inputs)
             if not HAS_FLAGS and is_arithmetic(definition):
                 flag(result, *inputs)
     except Exception as error:

@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from flowlab.engine.blocks import block, stacked
-from flowlab.engine.calls import current_dialect
 from flowlab.engine.context import context, overriding
 from flowlab.engine.graph import Graph, foreign
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.calls import current_dialect
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.messages import fail

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowlab.engine import hooks
-from flowlab.engine.calls import Call, current_call, public
-from flowlab.engine.context import context
+from flowlab.engine.context import Context, context
 from flowlab.engine.definition import OpDef, Spec
+from flowlab.engine.origins.calls import Call, current_call, public
 from flowlab.engine.tensors import SymbolicTensor, Tensor, session_for
 from flowlab.engine.traits import Trait
 from flowlab.messages import fail
@@ -29,11 +29,12 @@ class Node:
 
     outputs: Sequence[Tensor]
 
-    def __init__(self, definition: OpDef, inputs: Sequence[Tensor], attrs: dict[str, Any]) -> None:
+    def __init__(
+        self, definition: OpDef, inputs: Sequence[Tensor], attrs: dict[str, Any], here: Context = context
+    ) -> None:
         self.definition = definition
         self.inputs = inputs
         self.attrs = attrs
-        here = context.here
         self.call: Call = here.call or current_call()
         self.gradient_of = here.gradient_of
         self.enclosure = here.enclosure
@@ -67,7 +68,7 @@ class Operation(Node):
         control_inputs: list["Operation"],
         device: str,
     ) -> None:
-        super().__init__(definition, tuple(inputs), attrs)
+        super().__init__(definition, tuple(inputs), attrs, context.here)
         self.graph = graph
         self.name = name
         self.control_inputs = control_inputs

@@ -16,7 +16,7 @@ CONST = OpDef(
     infer=lambda *, value, dtype: (dtype, value.shape),
     gradient=NO_INPUTS,
     symbol="c",
-)
+).having("portable")
 
 
 def _not_fed(state: State, node: Node, **attrs: object) -> NoReturn:
@@ -30,4 +30,5 @@ PLACEHOLDER = OpDef(
     infer=lambda *, dtype, shape: (dtype, shape),
     gradient=NO_INPUTS,
     takes_state=True,
-)
+    defaults={"shape": None},
+).having("portable")

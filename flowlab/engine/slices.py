@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowlab.engine import hooks, nest, shapes
-from flowlab.engine.calls import current_dialect
 from flowlab.engine.context import context
 from flowlab.engine.dtypes import DType
+from flowlab.engine.origins.calls import current_dialect
 from flowlab.engine.static_values import constant_dims
 from flowlab.engine.tensor_shape import TensorShape, shape_in
 from flowlab.engine.tensors import Operand, Tensor, new_key

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from flowlab.engine import shapes
-from flowlab.engine.calls import SpeaksDialect
 from flowlab.engine.dialects import Dialect
+from flowlab.engine.origins.calls import SpeaksDialect
 from flowlab.engine.shapes import Dims
 from flowlab.messages import fail
 

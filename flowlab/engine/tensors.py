@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowlab.engine import hooks, shapes
-from flowlab.engine.calls import Call, public
-from flowlab.engine.context import context
+from flowlab.engine.context import Context, context
 from flowlab.engine.dialects import V2, Dialect
 from flowlab.engine.dtypes import DType
 from flowlab.engine.errors import OperatorNotAllowedInGraphError
+from flowlab.engine.origins.calls import Call, public
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensor_shape import TensorShape, as_dims, shape_in
 from flowlab.engine.values import Value, handed_over
@@ -262,11 +262,11 @@ class EagerTensor(HasValue, Tensor):
     device = backing_device = "/job:localhost/replica:0/task:0/device:CPU:0"
     tape_passes: dict[Any, Any] | None = None  # On a tape's first source: see `eager.repeated_tapes`.
 
-    def __init__(self, value: Value, dtype: DType) -> None:
+    def __init__(self, value: Value, dtype: DType, here: Context = context) -> None:
         self.value = value
         self.dtype = dtype
         self.dims = getattr(value, "shape", ())
-        self.call = context.call
+        self.call = here.call
         self.key = new_key()
 
     def numpy(self) -> Any:
@@ -299,6 +299,10 @@ class EagerTensor(HasValue, Tensor):
 
     def __repr__(self) -> str:
         return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, numpy={self.spelt_value(repr)}>"
+
+
+class EagerHandle(EagerTensor):
+    """The edge that carries an eager variable. Its value is the variable's Cell."""
 
 
 def session_for(fetch: "SymbolicTensor | Operation", session: "Session | None") -> "Session":

@@ -33,6 +33,7 @@ ProgramTrait = Literal[
     "optimizes",  # It is an optimizer's update rule.
     "overwrites",  # It sets elements of a variable, whatever they held.
     "passes_on",  # Its output is its first input, perhaps in another shape or dtype.
+    "portable",  # A GraphDef's node of its type has the same inputs and attributes, and is imported as it.
     "reduces",  # It combines elements along the axes in its attribute `axis`.
     "starts_iterator",
     "summarizes",  # It makes, merges or writes summaries.

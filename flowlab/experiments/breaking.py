@@ -10,13 +10,14 @@ from flowlab.engine.gradient_rules import Joint
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
 from flowlab.experiments.checking import GradientCheck
-from flowlab.experiments.finding import table
+from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
+from flowlab.experiments.forms import Setup
 from flowlab.experiments.learner_rules import pull, takes, wants_output
 from flowlab.experiments.objective import Objective
 from flowlab.experiments.subjects import element_of
 from flowlab.experiments.unrolled_objective import UnrolledObjective, opened_for
 from flowlab.explain.outline.units import SOURCES
-from flowlab.explain.runs.places import original_node
+from flowlab.explain.places import PlacedTensor, original_node
 from flowlab.messages import fail, say
 from flowlab.ops.slopes import constant_slope, has_slopes
 from flowlab.scene.blocks import Panel, Text
@@ -41,39 +42,45 @@ class BrokenGradient(GradientCheck):
 
     def _aside(self) -> Aside:
         rule = self._rule
-        if isinstance(rule, str):
-            fault = say(f"experiments.fault_{rule}")
+        if isinstance(rule, Real):
+            fault = say("experiments.fault_slope", slope=number(rule))
         else:
-            fault = (
-                say("experiments.fault_slope", slope=number(rule))
-                if isinstance(rule, Real)
-                else say("experiments.fault_own")
-            )
-        right = {edge.key: each for (edge, _), each in zip(self._in_order, self.right, strict=True)}
-        rows = self._rows(
-            lambda edge, row: [number(x) for x in (right[edge.key], row.gradient, row.numerical)]
-        )
-        headings = (
-            say("experiments.right_rule"),
-            say("experiments.broken_rule"),
-            say("experiments.by_nudging"),
-            "",
-        )
+            fault = say(f"experiments.fault_{rule if isinstance(rule, str) else 'own'}")
+        compared = self._table({"right_rule": self.right, "broken_rule": [row.gradient for row in self.rows]})
         verdict = Text(say("experiments.break_unseen"), icon="ran") if self.passed else self._verdict()
-        blocks = verdict, *table(self._corner(), headings, rows), self._method()
+        blocks = verdict, *compared, self._method()
         title = say("experiments.break_title", node=self._node_name(self.node), fault=fault)
         marks = self._marks(self.node, "error", say("experiments.broken_rule"))
         others = [mark for mark in self._flags() if mark.on not in {each.on for each in marks}]
         return Aside(Panel(title, blocks), (*marks, *others))
 
 
-def breakable(objective: Objective) -> list[Tensor]:
+@trace_method
+def break_gradient(
+    self: Experiments, node: Any, rule: Any = "flip", *, sources: Any = None, of: Any = None
+) -> BrokenGradient:
+    """Backpropagate with one node's rule replaced, and let the numerical check find it.
+
+    `rule` is "flip", "double" or "zero"; a number, as the local derivative; or `rule(upstream, *inputs)`.
+    """
+    return BrokenGradient(Objective(self._recorded, of), node, rule, sources)
+
+
+@button("break", order=6, needs=has_gradients)
+def _answer(setup: Setup) -> BrokenGradient:
+    inside = [each for each in setup.edges if isinstance(each, PlacedTensor)]
+    offered = [*inside, *filter(setup.outline.id_of, _breakable(setup.objective))]
+    tensor = setup.tensor(offered, lambda: offered[len(offered) // 2], "node")
+    rules = {name: say(f"experiments.fault_{name}") for name in FAULTS}
+    rule = setup.choice("rule", rules | {"one": say("experiments.fault_slope", slope=1)}, "flip")
+    return BrokenGradient(setup.objective, tensor, rule if rule in FAULTS else 1)
+
+
+def _breakable(objective: Objective) -> list[Tensor]:
     """The drawn tensors whose nodes a gradient passes through."""
-    reached, maker = (
-        objective.backpropagate_to_feeds(objective.sources).backward,
-        objective.outlined.outline.maker,
-    )
-    passed = {out.key for step in reached.steps if step.shares for out in step.node.outputs}
+    reached = objective.backpropagate_to_feeds(objective.sources).backward
+    maker = objective.outlined.outline.maker
+    passed = {out.key for visit in reached.visits if visit.shares for out in visit.node.outputs}
     return [x for x in objective.edges if x.key in passed and (unit := maker(x)) and unit.role not in SOURCES]
 
 
@@ -104,8 +111,8 @@ def _replacement(node: Node, rule: Any) -> Callable[..., Sequence[Tensor | None]
     def own_shares(upstreams: Sequence[Any], wanted: Sequence[bool]) -> list[Tensor | None]:
         outputs = [out for out, g in zip(node.outputs, upstreams, strict=True) if g is not None]
         inputs = [each for each, is_wanted in zip(node.inputs, wanted, strict=True) if is_wanted]
-        steps = backpropagate([node], outputs, inputs, [g for g in upstreams if g is not None]).steps
-        shares = steps[0].shares if steps else {}
+        visits = backpropagate([node], outputs, inputs, [g for g in upstreams if g is not None]).visits
+        shares = visits[0].shares if visits else {}
         return [shares[at].value if at in shares else None for at in range(len(wanted))]
 
     def scaled(upstreams: Sequence[Any], _: Node, wanted: Sequence[bool]) -> list[Tensor | None]:

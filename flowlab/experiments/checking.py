@@ -1,6 +1,6 @@
 """The numerical gradient check: measure each slope by nudging, and compare it with backpropagation's."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +8,15 @@ import numpy as np
 from flowlab.engine.backward import depending_on
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
 from flowlab.experiments.finding import MOST_ROWS, Finding, as_given, table
-from flowlab.experiments.measuring import FINE_STEPS, measure
+from flowlab.experiments.finite_differences import FINE_STEPS, measure
+from flowlab.experiments.forms import Setup
 from flowlab.experiments.objective import Index, Objective
 from flowlab.experiments.unrolled_objective import opened_for
 from flowlab.explain.outline.units import Unit
+from flowlab.explain.places import original_node
 from flowlab.explain.runs.backpropagation import Array
-from flowlab.explain.runs.places import original_node
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.wording import code, listed
 from flowlab.messages import fail, say
@@ -121,10 +123,8 @@ class GradientCheck(Finding):
 
     def _users(self, edge: Tensor) -> dict[Unit, Node]:
         """The units that hand the tensor a share of its gradient, each with the node that takes it in."""
-        objective, steps = self._objective, self._back.backward.steps if self._back else []
-        takers = (
-            x.node for x in steps if any(objective.edge(each).key == edge.key for each in x.node.inputs)
-        )
+        objective, visits = self._objective, self._back.backward.visits if self._back else []
+        takers = (x.node for x in visits if edge.key in (objective.edge(y).key for y in x.node.inputs))
         units = ((objective.maker(node.outputs[0]), node) for node in takers)
         return {unit: unit.main or node for unit, node in units if unit and unit is not objective.maker(edge)}
 
@@ -133,9 +133,8 @@ class GradientCheck(Finding):
         nodes = self._objective.nodes
         while failures := self._failures:
             right = [edge for edge, row in self._in_order if row.passed]
-            doubtful = (
-                depending_on([failures[0][0]], nodes) - depending_on(right, nodes) - self._checked.keys()
-            )
+            settled = depending_on(right, nodes) | self._checked.keys()
+            doubtful = depending_on([failures[0][0]], nodes) - settled
             stretch = [each for each in self._between if each.key in doubtful]
             if not stretch:
                 return
@@ -154,10 +153,10 @@ class GradientCheck(Finding):
         objective = self._objective
         shares = (
             self._back.value(share.value)
-            for step in self._back.backward.steps
-            if objective.maker(step.node.outputs[0]) is unit
-            for position, share in step.shares.items()
-            if objective.edge(step.node.inputs[position]).key == edge.key
+            for visit in self._back.backward.visits
+            if objective.maker(visit.node.outputs[0]) is unit
+            for position, share in visit.shares.items()
+            if objective.edge(visit.node.inputs[position]).key == edge.key
         )
         claimed, step = sum(float(each[row.index]) for each in shares if each is not None), FINE_STEPS[1]
         wide = objective.baseline(edge, hold_stops=True)[1]
@@ -170,26 +169,20 @@ class GradientCheck(Finding):
         return bool(np.isclose(claimed, measured, rtol=10 * RELATIVE, atol=10 * ABSOLUTE))
 
     def _aside(self) -> Aside:
-        headings = say("experiments.by_rules"), say("experiments.by_nudging"), ""
-        rows = self._rows(lambda edge, row: (number(row.gradient), number(row.numerical)))
-        blocks = [self._verdict(), *table(self._corner(), headings, rows), self._method()]
-        return Aside(Panel(say("experiments.check_title"), tuple(blocks)), tuple(self._flags()))
+        compared = self._table({"by_rules": [row.gradient for row in self.rows]})
+        blocks = self._verdict(), *compared, self._method()
+        return Aside(Panel(say("experiments.check_title"), blocks), tuple(self._flags()))
 
-    def _corner(self) -> str:
-        return say("experiments.gradient_for", target=self._objective.target_name)
-
-    def _rows(self, cells: Callable[[Tensor, Checked], Sequence[str]]) -> list[Row]:
-        """From the target back. Where there are many, from just before the first that is wrong."""
-        rows = [
-            Row(
-                code(row.name),
-                (*cells(edge, row), say(_outcome(row))),
-                "plain" if row.passed else "error",
-            )
-            for edge, row in self._in_order
-        ]
+    def _table(self, claims: Mapping[str, Sequence[float]]) -> list[Block]:
+        """Gradients beside the measured ones, from the target back, or if many, from just before a wrong one."""
+        rows = []
+        for row, *claimed in zip(self.rows, *claims.values(), strict=True):
+            cells = *map(number, (*claimed, row.numerical)), say(_outcome(row))
+            rows.append(Row(code(row.name), cells, "plain" if row.passed else "error"))
         start = max(0, next((at for at, row in enumerate(self.rows) if not row.passed), 0) - 5)
-        return rows[start:] + rows[:start] if len(rows) > MOST_ROWS else rows
+        headings = *(say(f"experiments.{key}") for key in (*claims, "by_nudging")), ""
+        corner = say("experiments.gradient_for", target=self._objective.target_name)
+        return table(corner, headings, rows[start:] + rows[:start] if len(rows) > MOST_ROWS else rows)
 
     def _verdict(self) -> Block:
         if self.passed:
@@ -210,18 +203,25 @@ class GradientCheck(Finding):
         weights = say("experiments.check_weighted") if is_weighted else ""
         fed = [self._objective.name(each) for each in self._objective.feeds_passed]
         feeds = say("experiments.fed_is_constant", names=listed(fed)) if fed else ""
-        return Text(
-            " ".join(filter(None, (say("experiments.check_method"), sample, weights, feeds))), muted=True
-        )
+        sentences = say("experiments.check_method"), sample, weights, feeds
+        return Text(" ".join(filter(None, sentences)), muted=True)
 
     def _flags(self) -> list[Mark]:
-        wrong = self._failures
-        marks = [
-            mark
-            for edge, row in wrong[:MOST_ROWS]
-            for mark in self._marks(edge, "error", "" if row.index else f"✗ {number(row.gradient)}")
-        ]
-        return self._marks(self.suspect, "error", say("experiments.suspect")) + marks
+        marks = self._marks(self.suspect, "error", say("experiments.suspect"))
+        for edge, row in self._failures[:MOST_ROWS]:
+            marks += self._marks(edge, "error", "" if row.index else f"✗ {number(row.gradient)}")
+        return marks
+
+
+@trace_method
+def check_gradients(self: Experiments, sources: Any = None, *, of: Any = None) -> GradientCheck:
+    """Compare backpropagation with finite differences, for the sources and the tensors on the way."""
+    return GradientCheck(Objective(self._recorded, of), sources)
+
+
+@button("check", order=7, needs=has_gradients)
+def _answer(setup: Setup) -> GradientCheck:
+    return GradientCheck(setup.objective)
 
 
 def _outcome(row: Checked) -> str:

@@ -9,7 +9,10 @@ import numpy as np
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import handed_over
+from flowlab.experiments.declaring import Experiments, button, trace_method
 from flowlab.experiments.finding import MOST_ROWS, Finding, as_given, signed, table
+from flowlab.experiments.forms import Setup
+from flowlab.experiments.subjects import is_of_a_session
 from flowlab.explain.digits import digits_apart
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.units import SOURCES, Unit
@@ -17,7 +20,7 @@ from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.outlined import spelt
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.wording import code, listed
-from flowlab.messages import say
+from flowlab.messages import fail, say
 from flowlab.scene.blocks import Block, Panel, Row, Text, Tone
 from flowlab.scene.numbers import number, shorten
 from flowlab.scene.scene import Aside
@@ -26,7 +29,7 @@ from flowlab.scene.values import summarise
 LONGEST_VALUE = 32
 
 
-class Difference(NamedTuple):
+class DifferingValue(NamedTuple):
     """A value that both runs have, but not alike. For a gradient, `tensor` is what it is the gradient by."""
 
     tensor: Any
@@ -48,28 +51,24 @@ class Comparison(Finding):
     `differences` has the values, gradients and variables' new values that differ, and `same` counts those that do not.
     """
 
-    def __init__(
-        self, recorded: RecordedRun, other: RecordedRun, labels: tuple[str, str] | None = None
-    ) -> None:
+    def __init__(self, recorded: RecordedRun, other: RecordedRun, label: str = "") -> None:
         super().__init__(recorded)
         one_graph = bool(recorded.run and other.run and recorded.run.graph is other.run.graph)
         here, there = _Side(recorded, by_name=not one_graph), _Side(other, by_name=not one_graph)
-        self._labels = labels
+        self._label = label  # Of the other run.
         self._only = here.ran_without(there), there.ran_without(here)
         self.only_here, self.only_there = ([node for node, _ in each] for each in self._only)
-        shared = [
-            (entry, there.values[key].value) for key, entry in here.values.items() if key in there.values
-        ]
+        shared = [(x, there.values[key].value) for key, x in here.values.items() if key in there.values]
         shared += here.written_beside(there)
         self._changed = [(entry, value) for entry, value in shared if not _alike(entry.value, value)]
         self.same = len(shared) - len(self._changed)
         self.differences = [
-            Difference(as_given(entry.tensor), entry.name, handed_over(entry.value), handed_over(value))
+            DifferingValue(as_given(entry.tensor), entry.name, handed_over(entry.value), handed_over(value))
             for entry, value in self._changed
         ]
 
     def _aside(self) -> Aside:
-        labels = self._labels or (say("experiments.this_run"), say("experiments.other_run"))
+        labels = say("experiments.this_run"), self._label or say("experiments.other_run")
         blocks: list[Block] = [
             Text(listed([name for _, name in nodes], 10), say("experiments.only_in", run=label), "ran")
             for nodes, label in zip(self._only, labels, strict=True)
@@ -84,24 +83,35 @@ class Comparison(Finding):
         key = "experiments.values_same" if rows else "experiments.values_all_same"
         if self.same or not rows:
             blocks.append(Text(say(key, count=self.same), muted=True))
-        marks = [
-            mark
-            for entry, value in self._changed[:MOST_ROWS]
-            if entry.kind == "value"
-            for mark in self._marks(
-                entry.tensor,
-                "state",
-                "" if value.ndim else f"≠ {number(value, digits_apart(entry.value, value))}",
-            )
-        ]
+        marks = []
+        for entry, value in self._changed[:MOST_ROWS]:
+            if entry.kind == "value":
+                flag = "" if value.ndim else f"≠ {number(value, digits_apart(entry.value, value))}"
+                marks += self._marks(entry.tensor, "state", flag)
         tones: tuple[Tone, Tone] = "forward", "pruned"
         for nodes, label, tone in zip(self._only, labels, tones, strict=True):
             words = say("experiments.only_flag", run=label)
             marks += [mark for node, _ in nodes[:MOST_ROWS] for mark in self._marks(node, tone, words)]
-        return Aside(
-            Panel(say("experiments.compare_title", here=labels[0], there=labels[1]), tuple(blocks)),
-            tuple(marks),
-        )
+        title = say("experiments.compare_title", here=labels[0], there=labels[1])
+        return Aside(Panel(title, tuple(blocks)), tuple(marks))
+
+
+@trace_method
+def compare(self: Experiments, other: Any) -> Comparison:
+    """What ran in only one of two runs, and which values differ."""
+    if not isinstance(other, Experiments):
+        raise fail(TypeError, "experiments.not_a_trace", given=type(other).__name__)
+    return Comparison(self._recorded, other._recorded)
+
+
+@button("compare", order=9)
+def _answer(setup: Setup) -> Comparison | Aside:
+    recorded, others = setup.recorded, setup.others
+    if not others:
+        key = "offers.compare_by_editing" if is_of_a_session(recorded) else "offers.compare_how"
+        return Aside(Panel(say("offers.compare"), (Text(say(key)),)))
+    label = setup.choice("other", {each: each for each in others}, next(iter(others)))
+    return Comparison(recorded, others[label], label)
 
 
 class _Side:
@@ -115,11 +125,7 @@ class _Side:
         turns = Counter[str]()
         for unit in outlined.outline.units:
             name = outlined.name(unit)
-            if by_name and (
-                unit in outlined.leftovers
-                or outlined.status(unit) == "unneeded"
-                and not self._has_value(unit)
-            ):
+            if by_name and self._has_no_part(unit):
                 continue
             stem = name.partition("#")[0]
             turns[stem] += 1
@@ -132,8 +138,9 @@ class _Side:
                 self.values |= {(key, position, at): entry for at, entry in self._entries(tensor)}
         self.values = dict(sorted(self.values.items(), key=lambda item: item[1].kind == "gradient"))
 
-    def _has_value(self, unit: Unit) -> bool:
-        return any(self._outlined.results.value(each) is not None for each in unit.outputs)
+    def _has_no_part(self, unit: Unit) -> bool:
+        status, values = self._outlined.status(unit), map(self._outlined.results.value, unit.outputs)
+        return status == "leftover" or (status == "unneeded" and all(each is None for each in values))
 
     def _entries(self, tensor: Tensor) -> Iterator[tuple[str, _Entry]]:
         outlined = self._outlined

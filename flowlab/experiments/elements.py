@@ -1,6 +1,5 @@
 """`trace.element`: finding the element that was asked for, inside loops, branches and calls too."""
 
-import operator
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -14,7 +13,7 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.slices import IndexedSlices, SlicedGradient
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.experiments.objective import Objective
-from flowlab.experiments.subjects import element_of
+from flowlab.experiments.subjects import checked_index, element_of, is_inside
 from flowlab.experiments.unrolled_objective import UnrolledObjective
 from flowlab.explain import reasons
 from flowlab.explain.elements.computation import Computation, Gradients, Index, subscripted
@@ -22,9 +21,12 @@ from flowlab.explain.elements.element import Element
 from flowlab.explain.elements.gradients import gradient_element
 from flowlab.explain.elements.updates import update_element
 from flowlab.explain.elements.values import value_element
-from flowlab.explain.runs.places import PlacedTensor, iterations_in
+from flowlab.explain.places import PlacedTensor, iterations_in
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.results import array_in
+from flowlab.explain.runs.saved_values import affordable_ends
+from flowlab.explain.runs.unrolling import END_ITERATIONS
+from flowlab.explain.walks import tensors_of
 from flowlab.messages import fail
 
 
@@ -47,28 +49,24 @@ class Elements:
                 return self.updated(thing, index)
             why = reasons.why(tensor, self.recorded.results)
             raise fail(ValueError, "runs.no_value", tensor=tensor, why=why)
-        return value_element(computation, tensor, _checked(tensor, array, index))
+        return value_element(computation, tensor, checked_index(tensor, array.shape, index))
 
     def gradient(self, thing: Any, index: Any, of: Any = None, iteration: Any = None) -> Element:
         gradients, tensor = self.gradients(self.as_recorded(thing), self.as_recorded(of), iteration)
         if (array := gradients.total(tensor)) is None:
             raise fail(ValueError, "elements.no_gradient", tensor=tensor, target=gradients.target)
-        return gradient_element(gradients, tensor, _checked(tensor, array, index))
+        return gradient_element(gradients, tensor, checked_index(tensor, array.shape, index))
 
     def updated(self, thing: Any, index: Any) -> Element:
         computation = _Closed(self)
         handle = computation.find(thing)
-        writes = [
-            (node, write)
-            for node, each in self.recorded.results.writes.items()
-            for write in each
-            if write.handle.key == handle.key
-        ]
+        by_node = self.recorded.results.writes.items()
+        writes = [(node, write) for node, each in by_node for write in each if write.handle.key == handle.key]
         if not writes:
             raise fail(ValueError, "elements.not_updated", tensor=handle)
         # A branch tells again of what an op inside it wrote.
         node, write = next(pair for pair in writes if pair[1].new is writes[-1][1].new)
-        return update_element(computation, node, write, _checked(handle, np.asarray(write.new), index))
+        return update_element(computation, node, write, checked_index(handle, np.shape(write.new), index))
 
     def gradients(self, thing: Any, of: Any, iteration: Any = None) -> tuple[Gradients, Tensor]:
         """The run's own pass if it reached the tensor and has nothing to open; otherwise a new one."""
@@ -78,7 +76,7 @@ class Elements:
             computation = _Opened(self, opened)
             tensor = _float(computation.find(thing, iteration))
             gradients = self._again(opened, computation, tensor)
-            if gradients.total(tensor) is not None or (isinstance(tensor, PlacedTensor) and tensor.place):
+            if gradients.total(tensor) is not None or is_inside(tensor):
                 return gradients, tensor
         tensor, own = _float(closed.find(thing, iteration)), objective.asked
         found = None
@@ -126,9 +124,7 @@ class Elements:
     def _holding(self, thing: Any) -> Computation:
         """With loops, branches and calls opened, as far as they lead to the thing."""
         results, closed = self.recorded.results, _Closed(self)
-        holders = [
-            node for node in self.recorded.nodes if node.definition.saves and results.status(node) == "ran"
-        ]
+        holders = [x for x in self.recorded.nodes if x.definition.saves and results.status(x) == "ran"]
         if not holders:
             return closed
         with suppress(ValueError, TypeError):
@@ -146,10 +142,13 @@ class Elements:
     def _opened(self, objective: Objective) -> UnrolledObjective:
         key = (id(objective.asked), *(each.key for each in objective.targets))
         if key not in self._unrolled:
-            tensors = (each for node in objective.way_back for each in (*node.inputs, *node.outputs))
             # What lies behind a feed may have no value.
-            objective.values = dict.fromkeys(each.key for each in tensors) | objective.values
-            self._unrolled[key] = UnrolledObjective(objective)
+            objective.values = {each.key: None for each in tensors_of(objective.way_back)} | objective.values
+            # A loop's skipped middle would seem to read all that it was given.
+            holders = (node for node in objective.way_back if node.definition.saves)
+            saved = {node: kept for node in holders if (kept := objective.values[node.outputs[-1].key])}
+            ends = max(affordable_ends(saved, END_ITERATIONS), END_ITERATIONS)
+            self._unrolled[key] = UnrolledObjective(objective, ends)
         return self._unrolled[key]
 
 
@@ -211,13 +210,3 @@ def _float(tensor: Tensor) -> Tensor:
     if not tensor.dtype.is_floating:
         raise fail(TypeError, "elements.not_float", tensor=tensor, dtype=tensor.dtype.base_dtype.name)
     return tensor
-
-
-def _checked(tensor: Tensor, array: Numbers, index: Any) -> Index:
-    """A negative number counts from the end."""
-    if not array.size:
-        raise fail(ValueError, "experiments.empty", tensor=tensor, shape=array.shape)
-    with suppress(TypeError, ValueError, IndexError):
-        given = map(operator.index, index if isinstance(index, tuple | list) or np.ndim(index) else [index])
-        return tuple(range(size)[each] for each, size in zip(given, array.shape, strict=True))
-    raise fail(IndexError, "experiments.bad_index", tensor=tensor, shape=array.shape, index=repr(index))

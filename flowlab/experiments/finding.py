@@ -6,8 +6,8 @@ from typing import Any
 from flowlab.engine.hooks import Saveable
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.explain.places import PlacedNode, PlacedTensor, original_node, original_tensor
 from flowlab.explain.runs.counterparts import drawn_id
-from flowlab.explain.runs.places import PlacedNode, PlacedTensor, original_node, original_tensor
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.wording import plain
 from flowlab.messages import say

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from flowlab.engine.primitives import CONST
 from flowlab.engine.state import Cell
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Value
+from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
 from flowlab.experiments.finding import Finding, table
+from flowlab.experiments.forms import Setup
 from flowlab.experiments.objective import Objective
-from flowlab.explain.blockers import leading_to
 from flowlab.explain.runs.bytes_held import memory_behind
 from flowlab.explain.runs.unrolling import entries
+from flowlab.explain.walks import leading_to
 from flowlab.explain.wording import code
 from flowlab.messages import fail, say
 from flowlab.ops.control_flow.slots import Slots
@@ -30,7 +32,7 @@ MOST_HELD = 6
 MOST_FLAGS = 3
 
 
-class Held(NamedTuple):
+class HeldValue(NamedTuple):
     """A computed value that waits for the backward pass, which reads it to go back through `needed_by`."""
 
     tensor: Tensor
@@ -57,9 +59,7 @@ class Footprint(Finding):
     def __init__(self, objective: Objective) -> None:
         super().__init__(objective.recorded)
         self._objective, back = objective, objective.backpropagate(objective.sources)
-        gradients = [
-            each for each in slices.flatten(slices.handed_out(back.backward.gradients)) if each is not None
-        ]
+        gradients = [x for x in slices.flatten(slices.handed_out(back.backward.gradients)) if x is not None]
         if not gradients:
             raise fail(ValueError, "experiments.no_training", target=objective.target_name)
         forward = [node for node in objective.nodes if node.inputs or node.definition.effect != "none"]
@@ -89,13 +89,10 @@ class Footprint(Finding):
                 if node.definition is CONST:
                     self._resident |= self._blocks(outputs) if resident else {}
                     continue
-                if (
-                    node.definition.saves and outputs[-1]
-                ):  # Saving may have taken a second run, with new arrays.
-                    pairs = zip(outputs, inputs, strict=False)
-                    self._same |= {
-                        a: b for x, y in pairs for a in self._blocks([x]) for b in self._blocks([y])
-                    }
+                # Saving may have taken a second run, with new arrays.
+                if node.definition.saves and outputs[-1]:
+                    pairs, blocks = zip(outputs, inputs, strict=False), self._blocks
+                    self._same |= {new: old for x, y in pairs for new in blocks([x]) for old in blocks([y])}
                 reads = self._blocks(() if node.definition.gradient is SHAPE_ONLY else inputs)
                 holders = self._blocks(each for each in outputs if isinstance(each, Slots))
                 holders = {} if node.definition.saves else holders
@@ -117,7 +114,7 @@ class Footprint(Finding):
                 changes[max(now, last.get(block, now)) + 1] -= moment.makes[block]
         return self.resident + max(accumulate(changes))
 
-    def _held(self, going: Sequence[_Moment], coming: Sequence[_Moment]) -> Iterator[Held]:
+    def _held(self, going: Sequence[_Moment], coming: Sequence[_Moment]) -> Iterator[HeldValue]:
         """What is held inside a call or a loop counts as one value, its last output."""
         readers = {
             block: tag.subject
@@ -133,7 +130,7 @@ class Footprint(Finding):
             for tensor, made in zip(node.outputs, blocks, strict=True):
                 if sizes := {block: size for block, size in made.items() if block in readers and size}:
                     reader = [readers.pop(block) for block in sizes][0]
-                    yield Held(tensor, self._name(tensor, node), sum(sizes.values()), reader)
+                    yield HeldValue(tensor, self._name(tensor, node), sum(sizes.values()), reader)
 
     def _name(self, tensor: Tensor, node: Node) -> str:
         if self._objective.outlined.outline.id_of(tensor):
@@ -141,45 +138,25 @@ class Footprint(Finding):
         return say("experiments.inside", name=self._node_name(node))
 
     def _aside(self) -> Aside:
-        terms = (
-            Card(say("experiments.inference"), value=Shown(byte_size(self.inference))),
-            "→",
-            Card(
-                say("experiments.training"),
-                value=Shown(byte_size(self.training)),
-                tone="backward",
-                solid=True,
-            ),
-        )
-        facts = {
-            "times": number(round(self.training / max(self.inference, 1), 1)),
-            "resident": byte_size(self.resident),
-        }
-        blocks: list[Block] = [
-            Equation(terms),
-            Text(f"{say('experiments.memory_times', **facts)} {self._costliest()}"),
-        ]
+        inference, training = (Shown(byte_size(each)) for each in (self.inference, self.training))
+        before = Card(say("experiments.inference"), value=inference)
+        after = Card(say("experiments.training"), value=training, tone="backward", solid=True)
+        times = number(round(self.training / max(self.inference, 1), 1))
+        ratio = say("experiments.memory_times", times=times, resident=byte_size(self.resident))
+        blocks: list[Block] = [Equation((before, "→", after)), Text(f"{ratio} {self._costliest()}")]
         if self.held:
-            rows = [
-                Row(
-                    code(each.name),
-                    (self._shape(each), byte_size(each.bytes), code(self._node_name(each.needed_by))),
-                )
-                for each in self.held
-            ]
             headings = say("experiments.shape"), say("experiments.size"), say("experiments.needed_by")
-            blocks += table(say("experiments.held"), headings, rows, MOST_HELD)
+            blocks += table(say("experiments.held"), headings, list(map(self._row, self.held)), MOST_HELD)
         blocks.append(Text(say("experiments.memory_method"), muted=True))
-        marks = (
-            mark
-            for each in self.held[:MOST_FLAGS]
-            for mark in self._marks(each.tensor, "backward", byte_size(each.bytes))
-        )
+        marks = []
+        for each in self.held[:MOST_FLAGS]:
+            marks += self._marks(each.tensor, "backward", byte_size(each.bytes))
         title = say("experiments.memory_title", target=self._objective.target_name)
         return Aside(Panel(title, tuple(blocks)), tuple(marks))
 
-    def _shape(self, held: Held) -> str:
-        return str(getattr(self._objective.values[held.tensor.key], "shape", "–"))
+    def _row(self, held: HeldValue) -> Row:
+        shape = str(getattr(self._objective.values[held.tensor.key], "shape", "–"))
+        return Row(code(held.name), (shape, byte_size(held.bytes), code(self._node_name(held.needed_by))))
 
     def _costliest(self) -> str:
         if not self.held:
@@ -188,6 +165,17 @@ class Footprint(Finding):
         is_even = len(self.held) > 1 and first.bytes == self.held[-1].bytes
         key = "experiments.none_costliest" if is_even else "experiments.costliest"
         return say(key, total=total, name=first.name, size=byte_size(first.bytes))
+
+
+@trace_method
+def memory(self: Experiments, *, of: Any = None) -> Footprint:
+    """The peak memory for inference and for training, and the values that are held for the backward pass."""
+    return Footprint(Objective(self._recorded, of))
+
+
+@button("memory", order=8, needs=has_gradients)
+def _answer(setup: Setup) -> Footprint:
+    return Footprint(setup.objective)
 
 
 def _worked(node: Node, values: Mapping[int, Value]) -> Iterator[tuple[Node, list[Value], list[Value]]]:

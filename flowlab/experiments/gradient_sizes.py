@@ -4,8 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from flowlab.engine.hooks import Saveable
+from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
+from flowlab.experiments.forms import Setup
 from flowlab.experiments.objective import Objective
 from flowlab.explain.runs.backpropagation import Backpropagation
+from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.unrolling import Unrolled
 from flowlab.explain.sizes.charts import size_chart
 from flowlab.explain.sizes.routes import Routes
@@ -13,7 +16,7 @@ from flowlab.explain.sizes.stages import Stages
 from flowlab.explain.wording import plain
 from flowlab.messages import fail
 from flowlab.scene.blocks import Panel
-from flowlab.scene.scene import Scene
+from flowlab.scene.scene import Aside, Scene
 
 END_TURNS = 500  # A longer loop is measured at so many turns at each end.
 
@@ -41,6 +44,22 @@ class GradientSizes(list[tuple[str, float]], Saveable):
         printer.text(sizes_scene(self).text)
 
 
+@trace_method
+def gradient_sizes(self: Experiments, *, by: str | None = None, of: Any = None) -> GradientSizes:
+    """(name, root mean square) `by` "layer" or "iteration". By default the latter, if the model is recurrent."""
+    return GradientSizes(Objective(self._recorded, of), by)
+
+
+def _has_layers(recorded: RecordedRun, scene: Scene) -> bool:
+    is_layered = any(node.has("weighs") or node.definition.saves for node in recorded.nodes)
+    return is_layered and has_gradients(recorded, scene)
+
+
+@button("sizes", order=3, needs=_has_layers)
+def _answer(setup: Setup) -> Aside:
+    return Aside(Panel(blocks=(GradientSizes(setup.objective).chart,)))
+
+
 def sizes_scene(sizes: GradientSizes) -> Scene:
     chart = sizes.chart
     lines = [chart.title, *(f"{each.name}: {each.text}" for each in chart.sizes), plain(chart.meaning)]
@@ -53,7 +72,6 @@ def _routes(objective: Objective) -> Routes:
     inputs = {each.key: each for node in flat.nodes for each in node.inputs}
     sources = [each for each in inputs.values() if getattr(each.variable, "trainable", False)]
     sources += [inputs[each.key] for each in objective.sources if each.key in inputs]
-    back = Backpropagation(flat.nodes, flat.results, sources, objective.stops).run(
-        objective.seeds, flat.values
-    )
+    back = Backpropagation(flat.nodes, flat.results, sources, objective.stops)
+    back.run(objective.seeds, flat.values)
     return Routes(back.backward, back.value)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from flowlab.explain.scenes.run_header import call_text
 from flowlab.explain.wording import code
-from flowlab.scene.diagram import Diagram, Mark, Node, Write
+from flowlab.scene.diagram import Diagram, Mark, Node, WriteTag
 from flowlab.scene.scene import Scene
 
 
@@ -13,9 +13,7 @@ def before_running(scene: Scene) -> Scene:
     assert scene.diagram is not None
     nodes = tuple(_not_yet_run(node) for node in scene.diagram.nodes if node.status != "leftover")
     ids = {each for node in nodes for each in (node.id, *(output.id for output in node.outputs))}
-    edges = (
-        replace(edge, gradient=None) for edge in scene.diagram.edges if {edge.source, edge.target} <= ids
-    )
+    edges = (replace(x, gradient=None) for x in scene.diagram.edges if {x.source, x.target} <= ids)
     return _cover(scene, Diagram(nodes, tuple(edges)))
 
 
@@ -49,7 +47,7 @@ def _cover(scene: Scene, diagram: Diagram) -> Scene:
 
 def _without_aftermath(node: Node) -> Node:
     outputs = tuple(replace(each, gradients=()) for each in node.outputs)
-    return replace(node, outputs=outputs, write=node.write and Write(node.write.writers), chart=None)
+    return replace(node, outputs=outputs, write=node.write and WriteTag(node.write.writers), chart=None)
 
 
 def _not_yet_run(node: Node) -> Node:

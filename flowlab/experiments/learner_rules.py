@@ -17,7 +17,7 @@ Function = Callable[..., Any]
 
 def pull(function: Function, op: str, index: int, input: str, upstream: Tensor, *tensors: Tensor) -> Tensor:
     """What a learner's `rule(upstream, *inputs)` gives one input. `tensors` are the inputs, then the output."""
-    share, wanted = apply_rule(function, op, (upstream, *tensors)), tensors[index].dims
+    share, wanted = call_rule(function, op, (upstream, *tensors)), tensors[index].dims
     if not shapes.compatible(share.dims, wanted):
         facts = {"input": input, "given": shapes.spell(share.dims), "wanted": shapes.spell(wanted)}
         raise fail(ValueError, "own_ops.gradient_shape", op=op, **facts)
@@ -25,7 +25,7 @@ def pull(function: Function, op: str, index: int, input: str, upstream: Tensor, 
     return share if is_sure else ENSURE_SHAPE(share, shape=wanted)
 
 
-def apply_rule(function: Function, op: str, tensors: Sequence[Tensor]) -> Tensor:
+def call_rule(function: Function, op: str, tensors: Sequence[Tensor]) -> Tensor:
     """Call a gradient rule, and see that it gives a tensor of the output's dtype."""
     out = tensors[-1]
     try:

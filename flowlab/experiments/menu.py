@@ -4,26 +4,28 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from flowlab import experiments
+from flowlab.engine.errors import OpError
 from flowlab.engine.nodes import Operation
-from flowlab.experiments import forms
+from flowlab.experiments.declaring import offers
 from flowlab.experiments.finding import Finding, aside_of
-from flowlab.experiments.predicting import MOST_CHOICES, choices_in
-from flowlab.experiments.questions import question_before
-from flowlab.experiments.subjects import default_targets
-from flowlab.explain.plans.switching import plan_of_run, with_plan
+from flowlab.experiments.forms import Others, Setup
+from flowlab.experiments.questions import is_short, question_before
+from flowlab.explain.plans.scene import plan_of_run, with_plan
 from flowlab.explain.runs import what_if
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.scenes.runs import recorded_scene
-from flowlab.messages import say
-from flowlab.scene.blocks import Button, Form, Request
+from flowlab.folders import import_each
+from flowlab.messages import fail, say
+from flowlab.scene.blocks import Button, Form, Panel, Query, Text
 from flowlab.scene.scene import WHAT_IF, Aside, Scene, SceneStep
 from flowlab.scene.values import Series
 
-MOST_STEPS = 150  # Nobody guesses their way through a longer run, and its view should come quickly.
+import_each(experiments)
 
 
 def explorer_scene(
-    recorded: RecordedRun, series: Mapping[int, Series] | None = None, others: forms.Others | None = None
+    recorded: RecordedRun, series: Mapping[int, Series] | None = None, others: Others | None = None
 ) -> Scene:
     scene = _with_experiments(recorded_scene(recorded, series), recorded)
     scene = replace(scene, answer=partial(_answer, recorded, others or {}))
@@ -38,48 +40,43 @@ def finding_scene(finding: Finding) -> Scene:
     return replace(explorer_scene(finding._recorded), text=repr(finding), aside=aside_of(finding))
 
 
-def _answer(recorded: RecordedRun, others: forms.Others, request: Request) -> Scene | Aside:
+def _answer(recorded: RecordedRun, others: Others, request: Query) -> Scene | Aside:
     if request.action != WHAT_IF or recorded.run is None:
-        return forms.answer(recorded, others, request)
+        return _experiment(Setup(recorded, others, request))
     run = what_if.edited(recorded.run, request.arguments["fetches"], request.arguments["feeds"])
     real = say("offers.real_run")
     return explorer_scene(RecordedRun(run, len(recorded.nodes)), others={real: others.get(real, recorded)})
+
+
+def _experiment(setup: Setup) -> Aside:
+    if (name := setup.request.action) not in offers:
+        raise fail(ValueError, "runs.unknown_request", action=name)
+    try:
+        found = offers[name].answer(setup)
+        aside = aside_of(found) if isinstance(found, Finding) else found
+    except (ValueError, TypeError, LookupError, OpError) as error:  # The form stays, for another try.
+        aside = Aside(Panel(say(f"offers.{name}"), (Text(str(error), icon="error"),)))
+    return setup.above(aside)
 
 
 def _with_experiments(scene: Scene, recorded: RecordedRun) -> Scene:
     is_symbolic_tape = recorded.run is None and any(isinstance(each, Operation) for each in recorded.nodes)
     if not (scene.steps or recorded.results.passes) or scene.tone == "error" or is_symbolic_tape:
         return scene
-    is_short = len(scene.steps) <= MOST_STEPS and recorded.is_drawn_whole
-    targets = default_targets(recorded)
-    has = {
-        "run": True,
-        "choices": is_short and _has_choices(recorded),
-        "target": bool(targets),
-        "gradients": bool(targets and targets[0].dtype.is_floating and scene.steps),
-    }
-    has["layers"] = has["gradients"] and any(x.has("weighs") or x.definition.saves for x in recorded.nodes)
     buttons = tuple(
-        Button(say(f"offers.{name}"), Request(name, offline=experiment.offline))
-        for name, experiment in forms.EXPERIMENTS.items()
-        if has[experiment.needs]
+        Button(say(f"offers.{name}"), Query(name, offline=offer.offline))
+        for name, offer in sorted(offers.items(), key=lambda each: each[1].order)
+        if offer.needs is None or offer.needs(recorded, scene)
     )
-    steps = tuple(map(_with_check, scene.steps)) if recorded.is_drawn_whole else scene.steps
-    if is_short:
-        steps = tuple(
-            replace(x, question=question_before(at, recorded.outlined)) for at, x in enumerate(steps)
-        )
-    return replace(scene, experiments=buttons, steps=steps)
+    steps = map(_with_check, scene.steps) if recorded.is_drawn_whole else iter(scene.steps)
+    if is_short(recorded, scene):
+        steps = (replace(x, question=question_before(at, recorded.outlined)) for at, x in enumerate(steps))
+    return replace(scene, experiments=buttons, steps=tuple(steps))
 
 
 def _with_check(step: SceneStep) -> SceneStep:
     """A backward step can be checked by a nudge. The explorer says which step is asking."""
     if step.phase != "backward":
         return step
-    check = Form(buttons=(Button(say("offers.check_it"), Request("nudge", {"at_step": True})),))
+    check = Form(buttons=(Button(say("offers.check_it"), Query("nudge", {"at_step": True})),))
     return replace(step, tell=lambda: (step.text, replace(step.panel, side=(*step.panel.side, check))))
-
-
-def _has_choices(recorded: RecordedRun) -> bool:
-    is_session = recorded.run is not None and not recorded.results.function
-    return is_session and 1 < len(choices_in(recorded.as_written)) <= MOST_CHOICES

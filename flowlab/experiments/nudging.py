@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine.backward import depending_on
+from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
 from flowlab.experiments.finding import Finding, as_given, signed
+from flowlab.experiments.forms import Setup
 from flowlab.experiments.objective import Objective
+from flowlab.experiments.subjects import is_inside
 from flowlab.experiments.unrolled_objective import opened_for
 from flowlab.explain.digits import digits_for
-from flowlab.explain.runs.places import PlacedTensor
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.steps.gradient_cards import partial_of
 from flowlab.explain.wording import code, listed
@@ -40,44 +42,38 @@ class Nudge(Finding):
             raise fail(ValueError, "experiments.bad_epsilon", given=repr(epsilon))
         objective = opened_for(objective, thing)
         self._objective, self._edge = objective, (edge := objective.source(thing))
-        gradients = objective.backpropagate([edge]).gradient(edge)
         self.tensor, self.epsilon = as_given(edge), float(epsilon)
-        self.index = objective.index(edge, index, gradients)
-        self.gradient = None if gradients is None else float(gradients[self.index])
+        self.index, self.gradient = objective.gradient_at(edge, index)
         self.predicted = None if self.gradient is None else self.gradient * self.epsilon
 
         self.before, self._wide = objective.baseline(edge)
         start = objective.array(edge)[self.index].astype(np.float64 if self._wide else edge.dtype.storage)
         if np.isfinite(start) and start + self.epsilon == start:
-            raise fail(
-                ValueError, "experiments.lost_epsilon", epsilon=epsilon, tensor=edge, value=number(start)
-            )
-        self.after = objective.total(objective.rerun(edge, self.index, self.epsilon, wide=self._wide))
+            value = number(start)
+            raise fail(ValueError, "experiments.lost_epsilon", epsilon=epsilon, tensor=edge, value=value)
+        self.after = self._target_after(self.epsilon, wide=self._wide)
         self.change = self.after - self.before
         self.slope = self.change / self.epsilon
+
+    def _target_after(self, step: float, *, wide: bool) -> float:
+        return self._objective.total(self._objective.rerun(self._edge, self.index, step, wide=wide))
 
     def _aside(self) -> Aside:
         name, target = self._objective.name(self._edge, self.index), self._objective.target_name
         bend = self._bend()
         before, after = _told_apart(self.before, self.after)
         facts = {"target": target, "before": before, "after": after, "slope": number(self.slope)}
-        blocks: list[Block] = (
-            [] if self.gradient is None else [self._equation(name, is_bent=bend is not None)]
-        )
-        blocks += [
-            Text(f"{say('experiments.moved', **facts)} {self._verdict(name, bend)}"),
-            *self._rounding(),
-        ]
+        equation = [] if self.gradient is None else [self._equation(name, is_bent=bend is not None)]
+        verdict = Text(f"{say('experiments.moved', **facts)} {self._verdict(name, bend)}")
         title = say("experiments.nudge_title", name=name, epsilon=number(self.epsilon))
-        return Aside(Panel(title, tuple(blocks)), tuple(self._ripples()))
+        return Aside(Panel(title, (*equation, verdict, *self._rounding())), tuple(self._ripples()))
 
     def _equation(self, name: str, *, is_bent: bool) -> Equation:
         """Gradient × ε beside the measured change. Where a curve's bend is all that they differ by, it is a term."""
         target, gradient, predicted = self._objective.target_name, self.gradient or 0.0, self.predicted or 0.0
         operands = [gradient, self.epsilon, *([self.change - predicted] if is_bent else [])]
-        digits = digits_for(
-            lambda g, step, bend=0: g * step + bend, operands, self.change if is_bent else predicted
-        )
+        result = self.change if is_bent else predicted
+        digits = digits_for(lambda g, step, bend=0: g * step + bend, operands, result)
         shown = [summarise(each, digits=digits.operands) for each in operands]
         product = (
             Card(say("experiments.gradient"), partial_of(target, name), shown[0], tone="backward"),
@@ -85,16 +81,12 @@ class Nudge(Finding):
             Card(say("experiments.nudge"), code("ε"), shown[1], tone="feed"),
         )
         change = code(f"Δ {target}")
-        measured = Card(
-            say("experiments.measured"), change, summarise(self.change, digits=digits.result), solid=True
-        )
+        moved, promised = (summarise(each, digits=digits.result) for each in (self.change, predicted))
+        measured = Card(say("experiments.measured"), change, moved, solid=True)
         if is_bent:
-            return Equation(
-                (*product, "+", Card(say("experiments.bend"), code("…"), shown[2]), digits.sign, measured)
-            )
-        promise = Card(
-            say("experiments.predicted"), change, summarise(predicted, digits=digits.result), tone="backward"
-        )
+            bend = Card(say("experiments.bend"), code("…"), shown[2])
+            return Equation((*product, "+", bend, digits.sign, measured))
+        promise = Card(say("experiments.predicted"), change, promised, tone="backward")
         sign = "≈" if self._is_close(self.change, predicted) else "≠"
         return Equation((*product, digits.sign, promise, sign, measured))
 
@@ -108,10 +100,7 @@ class Nudge(Finding):
         scale = 10 ** round(math.log10(max(1.0, abs(float(objective.array(self._edge)[self.index])) / 100)))
         coarse = math.copysign(min(abs(self.epsilon), EPSILON * scale) / 10, self.epsilon)
         steps = coarse, coarse / 100
-        slopes = [
-            (objective.total(objective.rerun(self._edge, self.index, x, wide=True)) - self.before) / x
-            for x in steps
-        ]
+        slopes = [(self._target_after(step, wide=True) - self.before) / step for step in steps]
         # A bend's gap shrinks with the step. That of a kink, a stop or a wrong rule stays.
         allowed = max(abs(slopes[0] - gradient) / 5, CLOSE * abs(gradient))
         return (steps[1], slopes[1]) if abs(slopes[1] - gradient) <= allowed else None
@@ -140,9 +129,7 @@ class Nudge(Finding):
         objective, dtype = self._objective, self._edge.dtype.base_dtype.name
         if not self._wide:
             return [Text(say("experiments.nudge_narrow", dtype=dtype), muted=True)]
-        change = objective.total(
-            objective.rerun(self._edge, self.index, self.epsilon, wide=False)
-        ) - objective.total({})
+        change = self._target_after(self.epsilon, wide=False) - objective.total({})
         if self._is_close(change, self.change) or not math.isfinite(self.change):
             return []
         return [Text(say("experiments.nudge_rounding", dtype=dtype, change=number(change)), muted=True)]
@@ -150,16 +137,36 @@ class Nudge(Finding):
     def _ripples(self) -> list[Mark]:
         """How far each single number on the way moved."""
         objective, edge = self._objective, self._edge
-        before, after = (
-            objective.rerun(edge, self.index, step, wide=self._wide) for step in (0, self.epsilon)
-        )
+        before, after = (objective.rerun(edge, self.index, x, wide=self._wide) for x in (0, self.epsilon))
         marks = []
         # One wire stands for all iterations, so it has no single change to show.
-        for each in (x for x in objective.edges if not (isinstance(x, PlacedTensor) and x.place)):
+        for each in (x for x in objective.edges if not is_inside(x)):
             old, new = array_in(before.get(each.key)), array_in(after.get(each.key))
             if each.key != edge.key and old is not None and new is not None and old.size == new.size == 1:
                 marks += self._marks(each, "forward", signed(new.item() - old.item()))
         return self._marks(edge, "feed", signed(self.epsilon)) + marks[-MOST_FLAGS:]
+
+
+@trace_method
+def nudge(
+    self: Experiments,
+    tensor: Any,
+    epsilon: float = EPSILON,
+    *,
+    index: Any = None,
+    of: Any = None,
+    iteration: Any = None,
+) -> Nudge:
+    """Add `epsilon` to one element, compute again, and compare the change with gradient × epsilon."""
+    return Nudge(Objective(self._recorded, of, iteration), tensor, epsilon, index)
+
+
+@button("nudge", order=4, needs=has_gradients)
+def _answer(setup: Setup) -> Nudge:
+    index = setup.index(tensor := setup.source())
+    found = Nudge(setup.objective, tensor, setup.literal("epsilon", str(EPSILON)), index)
+    setup.note_index(found.index)
+    return found
 
 
 def _told_apart(first: float, second: float) -> list[str]:

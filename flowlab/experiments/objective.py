@@ -1,8 +1,6 @@
 """The part of a recorded run that leads to one target, set up to be run again with a change."""
 
-import operator
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -16,14 +14,14 @@ from flowlab.engine.planner import ancestors
 from flowlab.engine.state import Cell, eager_state
 from flowlab.engine.tensors import SymbolicTensor, Tensor
 from flowlab.engine.values import Value, settled
-from flowlab.experiments.subjects import default_targets, element_of
+from flowlab.experiments.subjects import checked_index, default_targets, element_of
 from flowlab.explain import reasons
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.runs.backpropagation import Array, Backpropagation
 from flowlab.explain.runs.recorded import RecordedRun
-from flowlab.explain.runs.recorded_values import values_in_run, values_on_tape
 from flowlab.explain.runs.rerunning import rerun, widened, writes
 from flowlab.explain.runs.results import array_in
+from flowlab.explain.runs.saved_values import values_in_run, values_on_tape
 from flowlab.messages import fail
 from flowlab.ops.variables.access import READ
 
@@ -102,18 +100,18 @@ class Objective:
             raise fail(TypeError, "experiments.not_float", tensor=tensor, dtype=tensor.dtype.base_dtype.name)
         return tensor
 
-    def index(self, tensor: Tensor, index: Any, gradient: Array | None) -> Index:
+    def index(self, tensor: Tensor, index: Any, gradient: Array | None = None) -> Index:
         """An element of the tensor, checked. By default, the one whose gradient is largest."""
-        shape = self.array(tensor).shape
-        if 0 in shape:
-            raise fail(ValueError, "experiments.empty", tensor=tensor, shape=shape)
-        if index is None:
-            flat = 0 if gradient is None else np.abs(gradient).argmax()
-            return tuple(map(int, np.unravel_index(flat, shape)))
-        with suppress(TypeError, ValueError, IndexError):
-            given = map(operator.index, index if isinstance(index, tuple | list) else [index])
-            return tuple(range(size)[each] for each, size in zip(given, shape, strict=True))
-        raise fail(IndexError, "experiments.bad_index", tensor=tensor, shape=shape, index=repr(index))
+        value = self.array(tensor)
+        if index is None and value.size:
+            index = np.unravel_index(0 if gradient is None else np.abs(gradient).argmax(), value.shape)
+        return checked_index(tensor, value.shape, index)
+
+    def gradient_at(self, edge: Tensor, index: Any) -> tuple[Index, float | None]:
+        """The same element, and its gradient if one reaches it."""
+        gradient = self.backpropagate([edge]).gradient(edge)
+        at = self.index(edge, index, gradient)
+        return at, None if gradient is None else float(gradient[at])
 
     # What lies on the way to the targets.
 
@@ -124,8 +122,8 @@ class Objective:
     @cached_property
     def feeds_passed(self) -> list[Tensor]:
         """The fed tensors through whose ops the run's own gradient went back, as `tf.gradients` does."""
-        steps = self._own_pass.steps if self._own_pass else ()
-        return [each for step in steps for each in step.node.outputs if self._results.is_fed(each)]
+        visits = self._own_pass.visits if self._own_pass else ()
+        return [each for visit in visits for each in visit.node.outputs if self._results.is_fed(each)]
 
     @cached_property
     def way_back(self) -> Sequence[Node]:
@@ -239,9 +237,8 @@ class Objective:
         passed_over = SHAPE_ONLY, RANDOM, *[STOPPED, STATE_CHANGE] * hold_stops
         nodes = [node for node in self.nodes if not any(node.definition.gradient is x for x in passed_over)]
         nodes = [node for node in nodes if only is None or node in only or node.definition is READ]
-        written = {
-            x.key for node in nodes if node in self._writers for x in node.inputs if x.variable is not None
-        }
+        writers = self._writers.intersection(nodes)
+        written = {x.key for node in writers for x in node.inputs if x.variable is not None}
         given = {edge.key: moved(self.values.get(edge.key, self.array(edge)))}
         if edge.key not in written:  # A tape does not hear of writes, so each read moves from what it was.
             reads = (node for node in nodes if node.definition is READ and node.inputs[0].key == edge.key)

@@ -11,6 +11,7 @@ from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.engine.values import to_value
 from flowlab.experiments.checking import GradientCheck
 from flowlab.experiments.objective import Objective
+from flowlab.explain.naming.names import Name
 from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.rerunning import unobserved
@@ -42,7 +43,7 @@ def check_alone(op: Callable[..., Tensor], name: str, names: Sequence[str], inpu
             tape.gradient(result, sources, weights.astype(result.dtype.storage), unconnected_gradients="zero")
         recorded = RecordedRun(tape.backward_passes[-1])
         for tensor, label in zip((*tensors, result), (*names, name), strict=True):
-            recorded.outlined.outline.rename(tensor, label)
+            recorded.outlined.outline.rename(tensor, Name(label, given=True))
         return OpCheck(Objective(recorded), sources)
 
     shape = np.asarray(result).shape

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial, reduce
 from typing import Any, NamedTuple, get_args
 
@@ -9,32 +10,43 @@ import numpy as np
 
 from flowlab.engine import shapes
 from flowlab.engine.blocks import stacked
-from flowlab.engine.calls import forwards_calls, public
 from flowlab.engine.context import context, overriding
 from flowlab.engine.definition import NUMBERS, OpDef, Spec
 from flowlab.engine.dialects import V1, V2
 from flowlab.engine.errors import InvalidArgumentError
 from flowlab.engine.gradient_rules import NO_RULE, Pullback, Rule
+from flowlab.engine.origins.calls import forwards_calls, public
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.traits import NumericTrait
 from flowlab.engine.values import Value, settled
 from flowlab.experiments.checking import GradientCheck
-from flowlab.experiments.learner_rules import (
-    Function,
-    apply_rule,
-    pull,
-    signature_of,
-    takes,
-    wants_output,
-)
+from flowlab.experiments.declaring import button
+from flowlab.experiments.forms import Setup
+from flowlab.experiments.learner_rules import Function, call_rule, pull, signature_of, takes, wants_output
 from flowlab.experiments.op_check import check_alone
 from flowlab.experiments.own_elements import Claimed, ElementKind
-from flowlab.messages import fail
+from flowlab.messages import fail, say
+from flowlab.ops.element_rules.axes import aligned
 from flowlab.ops.slopes import Slope
+from flowlab.scene.blocks import Button, CodeLine, CodeListing, Form, Panel, Text
+from flowlab.scene.scene import Aside
 
 _RESERVED = "out", "g", "name"
 _OF_TWO_INPUTS = "adds", "commutes", "compares", "multiplies", "weighs"
+
+_EXAMPLE = """\
+import flowlab
+import numpy as np
+
+softplus = flowlab.define_op(
+    "softplus",
+    kernel=lambda x: np.log1p(np.exp(x)),
+    derivative=lambda x: tf.sigmoid(x),
+    formula="log(1 + exp({x}))",
+    gradient_formula="sigmoid({x})",
+)
+softplus.check_gradient([-1.0, 0.0, 2.0])"""
 
 
 class DefinedOp:
@@ -109,9 +121,19 @@ def define_op(
         formula=parts.checked_formula(formula or f"{name}({parts.fields})", ()),
         symbol=name,
         opaque=True,
+        axes=aligned if kind == "elementwise" else None,
         elements=None if kind is None else Claimed(name, kind, has_gradient=all(rules or [None])),
     ).having(*parts.checked_traits(traits))
     return DefinedOp(name, definition)
+
+
+@button("define", order=10)
+def _show_example(setup: Setup) -> Aside:
+    listing = CodeListing(
+        tuple(CodeLine(number, text) for number, text in enumerate(_EXAMPLE.splitlines(), 1))
+    )
+    copy = Form(buttons=(Button(say("view.copy_as_code"), copy=_EXAMPLE),))
+    return Aside(Panel(say("offers.define"), (Text(say("offers.define_how")), copy), side=(listing,)))
 
 
 class _Parts(NamedTuple):
@@ -153,9 +175,8 @@ class _Parts(NamedTuple):
             with stacked(context.graphs, None), overriding(tapes=()):
                 return self.kernel(*arrays)
         except Exception as error:
-            raise fail(
-                InvalidArgumentError, "own_ops.kernel_raised", op=self.op, error=repr(error)
-            ) from error
+            facts = {"op": self.op, "error": repr(error)}
+            raise fail(InvalidArgumentError, "own_ops.kernel_raised", **facts) from error
 
     def _dims(self, given: Sequence[Dims]) -> Dims:
         if None in given:
@@ -186,24 +207,20 @@ class _Parts(NamedTuple):
             _require_takes(function, (*parameters, *["out"] * wants_output(function)), argument, self.op)
             text = text or f"{self.op}′({'' if are_slopes else '{g}, '}{self.fields})"
             text = self.checked_formula(text, ("out",) if are_slopes else ("out", "g"))
-            rules.append(
-                Slope(text, partial(self._slope, function))
-                if are_slopes
-                else Pullback(text, partial(pull, function, self.op, index, self.inputs[index]))
-            )
+            if are_slopes:
+                rules.append(Slope(text, partial(self._slope, function)))
+            else:
+                rules.append(Pullback(text, partial(pull, function, self.op, index, self.inputs[index])))
         return rules
 
     def _slope(self, function: Function, *tensors: Tensor) -> Tensor:
-        slope, out = apply_rule(function, self.op, tensors), tensors[-1]
-        try:
-            fits = shapes.compatible(shapes.broadcast(slope.dims, out.dims), out.dims) and shapes.compatible(
-                reduce(shapes.broadcast, (each.dims for each in tensors[:-1])), out.dims
-            )
-        except ValueError:
-            fits = False
-        if not fits:
-            raise fail(ValueError, "own_ops.slope_shape", op=self.op)
-        return slope
+        slope, out = call_rule(function, self.op, tensors), tensors[-1]
+        with suppress(ValueError):
+            of_inputs = reduce(shapes.broadcast, (each.dims for each in tensors[:-1]))
+            of_share = shapes.broadcast(slope.dims, out.dims)
+            if shapes.compatible(of_inputs, out.dims) and shapes.compatible(of_share, out.dims):
+                return slope
+        raise fail(ValueError, "own_ops.slope_shape", op=self.op)
 
     def _one_each(self, given: Any, argument: str) -> list[Any]:
         listed = list(given) if isinstance(given, list | tuple) else [given]
@@ -233,21 +250,16 @@ def _input_names(op: str, kernel: Function) -> tuple[str, ...]:
     if isinstance(kernel, np.ufunc):
         return tuple("xyz"[: kernel.nin])
     signature = signature_of(kernel)
-    required = (
-        [each for each in signature.parameters.values() if each.default is each.empty] if signature else []
-    )
-    if not required or any(
-        each.kind > each.POSITIONAL_OR_KEYWORD or each.name in _RESERVED for each in required
-    ):
+    required = [x for x in signature.parameters.values() if x.default is x.empty] if signature else []
+    if not required or any(x.kind > x.POSITIONAL_OR_KEYWORD or x.name in _RESERVED for x in required):
         raise fail(TypeError, "own_ops.kernel_signature", op=op)
     return tuple(each.name for each in required)
 
 
 def _require_takes(function: Any, parameters: Sequence[str], argument: str, op: str) -> None:
     if not takes(function, len(parameters)):
-        raise fail(
-            TypeError, "own_ops.rule_signature", op=op, argument=argument, wanted=", ".join(parameters)
-        )
+        wanted = ", ".join(parameters)
+        raise fail(TypeError, "own_ops.rule_signature", op=op, argument=argument, wanted=wanted)
 
 
 def _is_size(size: Any) -> bool:

@@ -15,19 +15,20 @@ import numpy as np
 from flowlab.engine.backward import depending_on
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
 from flowlab.experiments.finding import Finding, as_given
+from flowlab.experiments.forms import Setup
 from flowlab.experiments.objective import Index, Objective
 from flowlab.experiments.unrolled_objective import opened_for
-from flowlab.explain.digits import Digits, added, digits_for
+from flowlab.explain.digits import Precision, added, digits_for
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.runs.backpropagation import Array, Backpropagation
 from flowlab.explain.runs.counterparts import drawn_id
-from flowlab.explain.steps.gradient_cards import factor
-from flowlab.explain.wording import code
+from flowlab.explain.wording import code, factor
 from flowlab.messages import fail, say
 from flowlab.ops.slopes import has_slopes
 from flowlab.ops.variables.access import READ
-from flowlab.scene.blocks import Block, Column, Panel, Request, Row, Table, Text
+from flowlab.scene.blocks import Block, Column, Panel, Query, Row, Table, Text
 from flowlab.scene.diagram import Mark
 from flowlab.scene.numbers import number
 from flowlab.scene.scene import Aside
@@ -38,7 +39,7 @@ FEWEST_KEPT = 32  # Among arrays, a large path may be small in the element that 
 LONGEST_SHOWN = 7
 
 
-class Path(NamedTuple):
+class GradientPath(NamedTuple):
     """From the source to the target. `factors` has a local derivative for each step, or None where it is a matrix."""
 
     tensors: list[Any]
@@ -56,7 +57,7 @@ class _Trail(NamedTuple):
     onward: "_Trail | None" = None
 
 
-class Paths(Finding):
+class GradientPaths(Finding):
     """There are `count` paths, and their products add up to `gradient`, of the element at `index` for an array.
 
     `largest` lists some by size, and `rest` is the sum of the others. `is_exact` is False if a larger may be missing.
@@ -68,14 +69,9 @@ class Paths(Finding):
         if not isinstance(most, int) or not 0 < most <= MOST_LISTED:
             raise fail(ValueError, "experiments.bad_most", given=repr(most), limit=MOST_LISTED)
         objective = opened_for(objective, thing)
-        self._objective, self._edge, self._kept = (
-            objective,
-            (edge := objective.source(thing)),
-            max(most, FEWEST_KEPT),
-        )
-        gradients = objective.backpropagate([edge]).gradient(edge)
-        self.tensor, self.index = as_given(edge), objective.index(edge, index, gradients)
-        self.gradient = None if gradients is None else float(gradients[self.index])
+        self._objective, self._edge, self._kept = objective, objective.source(thing), max(most, FEWEST_KEPT)
+        self.tensor = as_given(self._edge)
+        self.index, self.gradient = objective.gradient_at(self._edge, index)
         self.is_exact, self.skipped = True, objective.skipped
         self.count, trails = self._walk()
         trails.sort(key=lambda trail: -abs(trail.gradient[self.index]))
@@ -87,12 +83,9 @@ class Paths(Finding):
     def _walk(self) -> tuple[int, list[_Trail]]:
         objective, source = self._objective, self._edge
         varying = self._varying = depending_on([source], objective.way_back, objective.stops)
-        self._stations = {
-            each.key: each for each in (*objective.edges, *objective.targets, source) if each.key in varying
-        }
-        self._makers = {
-            out.key: (at, node) for at, node in enumerate(objective.way_back) for out in node.outputs
-        }
+        drawn = *objective.edges, *objective.targets, source
+        self._stations = {each.key: each for each in drawn if each.key in varying}
+        self._makers = {x.key: (at, node) for at, node in enumerate(objective.way_back) for x in node.outputs}
         counts, trails = Counter[int](), defaultdict[int, list[_Trail]](list)
         for target, seed in zip(objective.targets, objective.seeds, strict=True):
             counts[target.key] += 1
@@ -112,10 +105,8 @@ class Paths(Finding):
     def _step_back(self, tensor: Tensor, trails: list[_Trail]) -> Iterator[list[_Trail]]:
         """For each edge into the tensor's node, the trails extended along it."""
         nodes, inputs = self._segment(tensor)
-        back, values = (
-            Backpropagation(nodes, [tensor], inputs, [*self._objective.stops, *inputs]),
-            self._objective.values,
-        )
+        back = Backpropagation(nodes, [tensor], inputs, [*self._objective.stops, *inputs])
+        values = self._objective.values
         if trails[0].gradient.size == 1:
             for input, local in self._shares(back.run([np.ones_like(trails[0].gradient)], values), inputs):
                 slope = local.item() if local.size == 1 else None
@@ -124,9 +115,7 @@ class Paths(Finding):
             return
         pulled = [self._shares(back.run([each.gradient], values), inputs) for each in trails]
         for shares in zip(*pulled, strict=True):
-            yield [
-                _Trail(input, share, None, each) for (input, share), each in zip(shares, trails, strict=True)
-            ]
+            yield [_Trail(x, share, None, onward) for (x, share), onward in zip(shares, trails, strict=True)]
 
     def _station(self, tensor: Tensor) -> Tensor | None:
         earlier: Tensor | None = tensor
@@ -142,24 +131,20 @@ class Paths(Finding):
             if node is not None and at not in nodes:
                 nodes[at] = node
                 inputs |= {each.key: each for each in node.inputs if self._station(each) is not None}
-                pending += [
-                    each for each in node.inputs if each.key in self._varying and each.key not in inputs
-                ]
+                pending += [x for x in node.inputs if x.key in self._varying and x.key not in inputs]
         return [nodes[at] for at in sorted(nodes)], list(inputs.values())
 
     def _shares(self, back: Backpropagation, inputs: list[Tensor]) -> list[tuple[Tensor, Array]]:
         """`x * x` has two edges from x. A call of several ops is drawn with one from each input."""
-        steps = back.backward.steps
-        if len(steps) == 1:
-            found = [
-                (steps[0].node.inputs[at], back.value(each.value)) for at, each in steps[0].shares.items()
-            ]
+        visits = back.backward.visits
+        if len(visits) == 1:
+            found = [(visits[0].node.inputs[at], back.value(x.value)) for at, x in visits[0].shares.items()]
         else:
             found = [(each, back.gradient(each)) for each in inputs]
         merged: dict[int, tuple[Tensor, Array]] = {}
         for at, (input, share) in enumerate(found):
             if share is not None and (station := self._station(input)) is not None:
-                key = at if len(steps) == 1 else station.key
+                key = at if len(visits) == 1 else station.key
                 merged[key] = station, share.astype(np.float64) + (merged[key][1] if key in merged else 0)
         return [(station, np.asarray(share)) for station, share in merged.values()]
 
@@ -183,19 +168,13 @@ class Paths(Finding):
         is_elementwise = all(has_slopes(node) for node in nodes)
         return index if is_elementwise and step.gradient.shape == onward.gradient.shape else None
 
-    def _path(self, trail: list[_Trail]) -> Path:
+    def _path(self, trail: list[_Trail]) -> GradientPath:
         tensors = [each.tensor for each in trail]
-        return Path(
-            list(map(as_given, tensors)),
-            list(map(self._objective.name, tensors)),
-            [each.factor for each in trail[:-1]],
-            float(np.asarray(trail[0].gradient)[self.index]),
-        )
+        names, factors = list(map(self._objective.name, tensors)), [each.factor for each in trail[:-1]]
+        product = float(np.asarray(trail[0].gradient)[self.index])
+        return GradientPath(list(map(as_given, tensors)), names, factors, product)
 
-    def _aside(self) -> Aside:
-        return self._showing(0, None)
-
-    def _showing(self, shown: int, asking: Request | None) -> Aside:
+    def _aside(self, shown: int = 0, asking: Query | None = None) -> Aside:
         """With one path marked on the graph. Given `asking`, a click on another's row marks that."""
         objective = self._objective
         name = objective.name(self._edge, self.index)
@@ -211,7 +190,7 @@ class Paths(Finding):
                 code(_abridged(path.names, " → ")),
                 self._working(trail, path.product, digits.operands),
                 "backward" if at == shown else "plain",
-                asking and Request(asking.action, {**asking.arguments, "shown": at}),
+                asking and Query(asking.action, {**asking.arguments, "shown": at}),
             )
             for at, (path, trail) in enumerate(zip(self.largest, self._trails, strict=True))
         ]
@@ -229,16 +208,13 @@ class Paths(Finding):
         notes += [say("experiments.paths_skipped", first=a, last=b) for a, b in dict.fromkeys(self.skipped)]
         blocks.append(Text(" ".join(notes), muted=True))
         title = say("experiments.paths_title", count=self.count, **facts)
-        return Aside(
-            Panel(title, tuple(blocks)),
-            tuple(self._route(self._trails[shown % len(self._trails)])),
-        )
+        return Aside(Panel(title, tuple(blocks)), tuple(self._route(self._trails[shown % len(self._trails)])))
 
     def _working(self, trail: list[_Trail], product: float, least: int) -> tuple[str, str]:
         """A path's factors, and their product."""
         factors = [each.factor for each in trail[:-1]]
         factors += [] if trail[-1].factor in (None, 1) else [trail[-1].factor]
-        digits = Digits(result=least)
+        digits = Precision(result=least)
         if None not in factors and len(factors) <= LONGEST_SHOWN:
             needed = digits_for(lambda *each: math.prod(each), factors, product, least)
             digits = needed if needed.sign == "=" else digits
@@ -258,8 +234,25 @@ class Paths(Finding):
         return (Mark(drawn, "backward", label, into) for (drawn, into), label in labels.items())
 
 
-def with_path_marked(paths: Paths, shown: int, asking: Request) -> Aside:
-    return paths._showing(shown, asking)
+@trace_method
+def paths(
+    self: Experiments,
+    tensor: Any,
+    *,
+    index: Any = None,
+    most: int = LISTED,
+    of: Any = None,
+    iteration: Any = None,
+) -> GradientPaths:
+    """A gradient as a sum over paths: how many there are, and the `most` with the largest products."""
+    return GradientPaths(Objective(self._recorded, of, iteration), tensor, index, most)
+
+
+@button("paths", order=5, needs=has_gradients)
+def _answer(setup: Setup) -> Aside:
+    found = GradientPaths(setup.objective, tensor := setup.source(), setup.index(tensor))
+    setup.note_index(found.index)
+    return found._aside(int(setup.request.arguments.get("shown", 0)), Query("paths", setup.values))
 
 
 def _along(trail: _Trail | None) -> Iterator[_Trail]:

@@ -9,17 +9,26 @@ import numpy as np
 from flowlab.engine.nodes import Node
 from flowlab.engine.values import handed_over
 from flowlab.experiments import hidden_answers
+from flowlab.experiments.declaring import Experiments, button, trace_method
 from flowlab.experiments.finding import Finding
+from flowlab.experiments.forms import Setup
 from flowlab.experiments.objective import Objective
-from flowlab.experiments.questions import MOST_READ, blank_for, is_guessable, question_of, shape_blank
-from flowlab.experiments.subjects import element_of
+from flowlab.experiments.questions import (
+    MOST_READ,
+    blank_for,
+    is_guessable,
+    is_short,
+    question_of,
+    shape_blank,
+)
+from flowlab.experiments.subjects import element_of, is_of_a_session
 from flowlab.experiments.unrolled_objective import UnrolledObjective, opened_for
 from flowlab.explain import reasons
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.units import Unit
+from flowlab.explain.places import original_tensor
 from flowlab.explain.runs.counterparts import drawn_id
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import original_tensor
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.scenes.runs import recorded_scene
 from flowlab.messages import fail, say
@@ -31,7 +40,7 @@ from flowlab.scene.scene import Aside, Scene
 MOST_CHOICES = 24
 
 
-class Verdict(Finding):
+class Revealed(Finding):
     """The `answer`, and whether the guess was `correct`: None if there was no guess. It is true if it was."""
 
     def __init__(
@@ -41,9 +50,7 @@ class Verdict(Finding):
         self.answer, self.correct = answer, None if marks is None else all(marks)
         lines = [each.shown for each in question.blanks]
         if marks is not None:
-            replies = (
-                each.right if ok else each.wrong for each, ok in zip(question.blanks, marks, strict=True)
-            )
+            replies = (x.right if ok else x.wrong for x, ok in zip(question.blanks, marks, strict=True))
             lines = [question.verdicts[sum(marks)], *replies]
         self._panel = Panel(question.panel.title, tuple(Text(line) for line in lines if line))
 
@@ -60,13 +67,13 @@ class Prediction(Finding):
     _question: Question
     _answer: Any
 
-    def reveal(self, guess: Any = None) -> Verdict:
+    def reveal(self, guess: Any = None) -> Revealed:
         """The answer, and whether `guess` was right."""
         marks = None
         if guess is not None:
             pairs = zip(self._question.blanks, self._filled_in(guess), strict=True)
             marks = [blank.accepts(numbers) for blank, numbers in pairs]
-        return Verdict(self._recorded, self._question, self._answer, marks)
+        return Revealed(self._recorded, self._question, self._answer, marks)
 
     def _filled_in(self, guess: Any) -> list[list[float]]:
         """The numbers that a guess puts in each blank."""
@@ -90,7 +97,7 @@ class ValuePrediction(Prediction):
         super().__init__(objective.recorded)
         objective = opened_for(objective, thing, only_inside=True)
         self._tensor, self._is_gradient = original_tensor(tensor := objective.valued(thing)), gradient
-        at = () if index is None else objective.index(tensor, index, None)
+        at = () if index is None else objective.index(tensor, index)
         name, value = objective.name(tensor, at), objective.array(tensor)
         if gradient:
             found = objective.backpropagate([tensor]).gradient(tensor)
@@ -115,18 +122,17 @@ class ValuePrediction(Prediction):
     def _cover(self, scene: Scene) -> Scene:
         outlined = self._recorded.outlined
         drawn = drawn_id(self._tensor, outlined)
-        unit = next(
-            (x for x in outlined.units if drawn and drawn in map(outlined.outline.id_of, x.outputs)), None
-        )
         if self._is_gradient:
             mark = Mark(drawn, "backward", say("guesses.gradient_flag")) if drawn else None
             return hidden_answers.before_going_back(scene, mark)
+        makers = (x for x in outlined.units if drawn and drawn in map(outlined.outline.id_of, x.outputs))
+        unit = next(makers, None)
         step = outlined.timeline.step_of.get(unit, 0) if unit and unit.role != "variable" else 0
         mark = Mark(drawn, "forward", say("guesses.value_flag"), hides="value") if drawn else None
         return hidden_answers.before_step(scene, step, mark)
 
 
-def holding_value(recorded: "RecordedRun", thing: Any, iteration: Any) -> Objective:
+def _holding_value(recorded: RecordedRun, thing: Any, iteration: Any) -> Objective:
     """An objective that has a tensor's value: the tensor itself, unless it is inside a loop, a branch or a call."""
     with suppress(ValueError):
         opened = opened_for(Objective(recorded, None, iteration), thing, only_inside=True)
@@ -141,7 +147,7 @@ class PruningPrediction(Prediction):
     def __init__(self, recorded: RecordedRun) -> None:
         super().__init__(recorded)
         outlined = recorded.as_written
-        self._units = choices_in(outlined)
+        self._units = _choices_in(outlined)
         if not recorded.results.is_planned or not self._units:
             raise fail(ValueError, "guesses.nothing_pruned")
         if len(self._units) > MOST_CHOICES:
@@ -162,11 +168,42 @@ class PruningPrediction(Prediction):
         return hidden_answers.before_running(scene)
 
 
-def choices_in(outlined: OutlinedRun) -> list[Unit]:
+@trace_method
+def predict(
+    self: Experiments,
+    tensor: Any = None,
+    *,
+    gradient: bool = False,
+    index: Any = None,
+    of: Any = None,
+    iteration: Any = None,
+) -> Prediction:
+    """Ask for a tensor's value or gradient, or with no tensor for which ops run. `reveal(guess)` answers."""
+    if tensor is None and (gradient or index is not None or of is not None or iteration is not None):
+        raise fail(TypeError, "guesses.needs_tensor")
+    if tensor is None:
+        return PruningPrediction(self._recorded)
+    if gradient:
+        return ValuePrediction(Objective(self._recorded, of, iteration), tensor, index, gradient=True)
+    if of is not None:
+        raise fail(TypeError, "guesses.of_needs_gradient")
+    return ValuePrediction(_holding_value(self._recorded, tensor, iteration), tensor, index, gradient=False)
+
+
+def _has_choices(recorded: RecordedRun, scene: Scene) -> bool:
+    is_askable = is_short(recorded, scene) and is_of_a_session(recorded)
+    return is_askable and 1 < len(_choices_in(recorded.as_written)) <= MOST_CHOICES
+
+
+@button("which_run", order=1, needs=_has_choices, offline=True)
+def _answer(setup: Setup) -> PruningPrediction:
+    return PruningPrediction(setup.recorded)
+
+
+def _choices_in(outlined: OutlinedRun) -> list[Unit]:
     """The units that compute something. Placeholders, constants and variables only hand a value over."""
-    return [
-        x for x in outlined.units if x.role in ("op", "optimizer") and x not in outlined.leftovers and x.main
-    ]
+    current = (unit for unit in outlined.units if unit not in outlined.leftovers)
+    return [unit for unit in current if unit.role in ("op", "optimizer") and unit.main]
 
 
 def _tick(unit: Unit, outlined: OutlinedRun) -> Blank:

@@ -10,6 +10,7 @@ from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
+from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.runs.timeline import Back, Forward, Moment, Update
 from flowlab.explain.steps.cards import statement
@@ -18,8 +19,10 @@ from flowlab.explain.wording import code
 from flowlab.messages import say
 from flowlab.scene.blocks import Panel, Text
 from flowlab.scene.question import Blank, Question
+from flowlab.scene.scene import Scene
 from flowlab.train.update_rules import GRADIENT_DESCENT
 
+MOST_STEPS = 150  # Nobody guesses their way through a longer run, and its view should come quickly.
 MOST_TYPED = 4  # Numbers in one box. Of a larger array one element is asked,
 MOST_READ = 16  # and of one too large to read, the shape.
 MOST_BLANKS = 3
@@ -28,10 +31,12 @@ TOLERANCE = 0.01
 WHOLE_TOLERANCE = 5e-4  # A whole number has to be right to the digits that are shown.
 
 
-def is_guessable(value: Array | None) -> bool:
-    return (
-        value is not None and value.size > 0 and value.dtype.kind in "biuf" and bool(np.isfinite(value).all())
-    )
+def is_guessable(value: Array) -> bool:
+    return value.size > 0 and value.dtype.kind in "biuf" and bool(np.isfinite(value).all())
+
+
+def is_short(recorded: RecordedRun, scene: Scene) -> bool:
+    return len(scene.steps) <= MOST_STEPS and recorded.is_drawn_whole
 
 
 def blank_for(name: str, value: Array, on: str = "", text: str = "") -> Blank:
@@ -76,9 +81,9 @@ def _forward(moment: Forward, outlined: OutlinedRun) -> tuple[str, list[Blank]]:
     if any(node.definition.gradient is RANDOM for node in unit.nodes):
         return "", []
     text = say("guesses.forward", statement=statement(unit, outlined))
-    blanks = [
-        x for each in unit.outputs for x in _blanks(outlined.name(each), outlined.value(each), each, outlined)
-    ]
+    blanks = []
+    for each in unit.outputs:
+        blanks += _blanks(outlined.name(each), outlined.value(each), outlined.outline.id_of(each) or "")
     return text + _givens(unit.inputs, outlined, moment.node), blanks
 
 
@@ -88,14 +93,10 @@ def _backward(moment: Back, outlined: OutlinedRun) -> tuple[str, list[Blank]]:
     text = say("guesses.backward", statement=statement(moment.unit, outlined), upstream=upstream)
     blanks = []
     for key, arrival in {edge(each.tensor).key: each for each in moment.arrivals}.items():
-        shares = [
-            outlined.array(each.share.value) for each in moment.arrivals if edge(each.tensor).key == key
-        ]
-        is_whole = len(shares) == len(cards.arrivals_at(arrival.tensor))
-        name = (
-            derivative(cards.target, outlined.name(arrival.tensor)) if is_whole else cards.fraction(arrival)
-        )
-        blanks += _blanks(name, np.asarray(np.add.reduce(shares)), None, outlined)
+        shares = [outlined.array(x.share.value) for x in moment.arrivals if edge(x.tensor).key == key]
+        whole = derivative(cards.target, outlined.name(arrival.tensor))
+        name = whole if len(shares) == len(cards.arrivals_at(arrival.tensor)) else cards.fraction(arrival)
+        blanks += _blanks(name, np.asarray(np.add.reduce(shares)))
     return text + _givens(moment.unit.inputs, outlined), blanks
 
 
@@ -109,13 +110,12 @@ def _update(moment: Update, outlined: OutlinedRun) -> tuple[str, list[Blank]]:
         text += _givens(node.inputs[1:], outlined)
     else:
         return "", []
-    return text, _blanks(name, array_in(moment.write.new), None, outlined)
+    return text, _blanks(name, array_in(moment.write.new))
 
 
-def _blanks(name: str, value: Array | None, drawn: Tensor | None, outlined: OutlinedRun) -> list[Blank]:
+def _blanks(name: str, value: Array | None, on: str = "") -> list[Blank]:
     if value is None or not is_guessable(value):
         return []
-    on = "" if drawn is None else outlined.outline.id_of(drawn) or ""
     if value.size <= MOST_TYPED:
         return [blank_for(name, value, on)]
     if value.size > MOST_READ:

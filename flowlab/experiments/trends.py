@@ -12,7 +12,7 @@ from flowlab.explain.runs.backpropagation import Array, Backpropagation
 from flowlab.explain.sizes.charts import size_chart
 from flowlab.explain.sizes.factors import LEAST_REPEATS, NOTICEABLE, Compounding, compounding
 from flowlab.explain.sizes.routes import Routes, root_mean_square
-from flowlab.explain.sizes.stages import Stage, Stages
+from flowlab.explain.sizes.stages import SizeStage, Stages
 from flowlab.explain.wording import plain
 from flowlab.messages import say
 from flowlab.scene.blocks import Block, Panel, Row, Text
@@ -22,14 +22,14 @@ BRINK = 1e4  # A gradient this near the largest number of its dtype passes it in
 NEGLIGIBLE = 1e-4
 
 
-class Trend:
+class GradientTrend:
     """`influenced` has the keys of the tensors that matter, if only one element is asked about."""
 
     def __init__(
         self, found: Compounding, objective: Objective, routes: Routes, influenced: Collection[int] | None
     ) -> None:
         stages = Stages(objective.recorded.outlined, routes)
-        self._objective, self._routes, self._found, self._turns = objective, routes, found, list[Stage]()
+        self._objective, self._routes, self._found, self._turns = objective, routes, found, list[SizeStage]()
         for loop in filter(stages.is_recurrent, stages.loops):
             if told := self._along(loop, influenced):
                 self._found, self._turns = told, loop
@@ -40,17 +40,14 @@ class Trend:
     @classmethod
     def towards(
         cls, source: Tensor, objective: Objective, back: Backpropagation, influenced: Collection[int] | None
-    ) -> "Trend | None":
+    ) -> "GradientTrend | None":
         """A sequence or a shared weight enters at every turn, and a healthy last turn hides what the first gets."""
         routes, totals = Routes(back.backward, back.value), back.backward.totals
         route = routes.longest(influenced)
-        entries = sum(
-            any(x.key in totals and x.key != hop.tensor.key for x in hop.node.inputs) for hop in route
-        )
+        entries = sum(any(x.key in totals and x.key != y.tensor.key for x in y.node.inputs) for y in route)
         found = compounding(route, routes)
-        if not (
-            found and (entries >= LEAST_REPEATS or (_leaves_range(found, routes) and not routes.to(source)))
-        ):
+        is_lost_on_the_way = found and _leaves_range(found, routes) and not routes.to(source)
+        if not (found and (entries >= LEAST_REPEATS or is_lost_on_the_way)):
             found = compounding(routes.to(source), routes)
         return found and cls(found, objective, routes, influenced)
 
@@ -71,7 +68,7 @@ class Trend:
         side = (size_chart(self._turns, values, self._routes),) if values else ()
         return Panel(say(f"sizes.title_{self.cause}", name=name), tuple(blocks), side=side)
 
-    def _along(self, loop: Sequence[Stage], influenced: Collection[int] | None) -> Compounding | None:
+    def _along(self, loop: Sequence[SizeStage], influenced: Collection[int] | None) -> Compounding | None:
         """The same trend from the first state that matters to the last, if most of it lies along this loop."""
         states = [each.tensors[0] for each in loop if each.turn != -1]
         states = [each for each in states if influenced is None or each.key in influenced]

@@ -13,15 +13,16 @@ from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Value
 from flowlab.experiments.objective import Index, Objective
-from flowlab.experiments.subjects import element_of
+from flowlab.experiments.subjects import element_of, is_inside
 from flowlab.explain.naming.names import called, path_in_result
 from flowlab.explain.outline.units import Unit
+from flowlab.explain.places import Place, PlacedNode, PlacedTensor, iterations_in, original_tensor
 from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.counterparts import drawn_names, turns_of
-from flowlab.explain.runs.places import Place, PlacedNode, PlacedTensor, iterations_in, original_tensor
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.runs.turn_names import stem_of
-from flowlab.explain.runs.unrolling import Unrolled
+from flowlab.explain.runs.unrolling import END_ITERATIONS, Unrolled
+from flowlab.explain.walks import tensors_of
 from flowlab.messages import fail
 from flowlab.ops.identity import IDENTITY
 from flowlab.ops.variables.access import READ
@@ -29,26 +30,23 @@ from flowlab.ops.variables.access import READ
 
 def opened_for(objective: Objective, thing: Any, *, only_inside: bool = False) -> Objective:
     """The objective in the form that says most about a tensor. `only_inside` opens it only if it must."""
-    if isinstance(objective, UnrolledObjective):
+    opened = None if isinstance(objective, UnrolledObjective) else _opened(objective)
+    if opened is None or not (copies := opened.copies(thing)):
         return objective
-    if (opened := _opened(objective)) and (copies := opened.copies(thing)):
-        if copies[0].place:
-            return opened
-        # A branch that was not taken gives zeros, and is the reason for them.
-        edge = copies[0]
-        if not (only_inside or objective.iteration is not None) and (
-            _has_gradient(opened, edge) or not _has_gradient(objective, edge.original)
-        ):
-            return opened
-    return objective
+    if (edge := copies[0]).place:
+        return opened
+    if only_inside or objective.iteration is not None:
+        return objective
+    # A branch that was not taken gives zeros, and is the reason for them.
+    return opened if _has_gradient(opened, edge) or not _has_gradient(objective, edge.original) else objective
 
 
 def _opened(objective: Objective) -> "UnrolledObjective | None":
     """None if there is nothing to open, or if some value is not to be had."""
     with suppress(ValueError, OpError):
         nodes = objective.way_back
-        tensors = (each for node in nodes for each in (*node.inputs, *node.outputs))
-        if any(node.definition.saves for node in nodes) and all(x.key in objective.values for x in tensors):
+        has_holders = any(node.definition.saves for node in nodes)
+        if has_holders and all(each.key in objective.values for each in tensors_of(nodes)):
             return UnrolledObjective(objective)
     return None
 
@@ -60,10 +58,10 @@ def _has_gradient(objective: Objective, edge: Tensor) -> bool:
 class UnrolledObjective(Objective):
     """Its tensors and nodes are placed copies. Those of the top level have their originals' keys."""
 
-    def __init__(self, closed: Objective) -> None:
+    def __init__(self, closed: Objective, ends: int = END_ITERATIONS) -> None:
         vars(self).update({name: x for name, x in vars(closed).items() if not hasattr(Objective, name)})
         self._closed, self._baselines = closed, {}
-        self.unrolled = Unrolled(closed.way_back, closed.values, closed.targets)
+        self.unrolled = Unrolled(closed.way_back, closed.values, closed.targets, ends)
         self.targets, self.values = list(self.unrolled.results), self.unrolled.values
         self.way_back, before_feeds = self.unrolled.nodes, set(closed.nodes)
         self.nodes = [node for node in self.unrolled.nodes if _outermost(node) in before_feeds]
@@ -94,7 +92,7 @@ class UnrolledObjective(Objective):
         return self._closed.target_name
 
     def array(self, tensor: Tensor) -> Array:
-        value = array_in(tensor.value) if isinstance(tensor, PlacedTensor) and tensor.place else None
+        value = array_in(tensor.value) if is_inside(tensor) else None
         return self._closed.array(original_tensor(tensor)) if value is None else value
 
     def copies(self, thing: Any) -> list[PlacedTensor]:
@@ -133,11 +131,9 @@ class UnrolledObjective(Objective):
         if any(first <= each <= last for first, last in self.skipped for each in wanted if type(each) is int):
             first, last = self.skipped[0]
             raise fail(ValueError, "experiments.iterations_skipped", first=first, last=last)
-        ends = (str(each if each[1:] else each[0]) for each in (numbers[0], numbers[-1]))
-        facts = dict(zip(("first", "last"), ends, strict=True))
-        raise fail(
-            ValueError, "experiments.bad_iteration", tensor=copies[0], given=repr(self.iteration), **facts
-        )
+        low, high = (str(each if each[1:] else each[0]) for each in (numbers[0], numbers[-1]))
+        facts = {"tensor": copies[0], "given": repr(self.iteration), "first": low, "last": high}
+        raise fail(ValueError, "experiments.bad_iteration", **facts)
 
     def _iterations(self, tensor: PlacedTensor) -> tuple[int, ...]:
         return iterations_in(self._place(tensor))
@@ -212,14 +208,13 @@ class UnrolledObjective(Objective):
 
     def rerun(self, edge: Tensor, index: Index, step: float, **how: Any) -> dict[int, Value]:
         """Where the change leads down another branch, or to more iterations, only the graph itself can follow."""
-        is_inside = isinstance(edge, PlacedTensor) and bool(edge.place)
-        if is_inside or not self.skipped:
-            with suppress(*[] if is_inside else [OpError]):
+        if is_inside(edge) or not self.skipped:
+            with suppress(*[] if is_inside(edge) else [OpError]):
                 changed = super().rerun(edge, index, step, **how)
                 decided = (each for each in self.unrolled.decisions if each.key in changed)
                 if all(np.array_equal(changed[each.key], each.value) for each in decided):
                     return changed
-        if is_inside:
+        if is_inside(edge):
             raise fail(ValueError, "experiments.other_way")
         if how.get("only") is not None:
             how["only"] = [_outermost(node) for node in how["only"]]

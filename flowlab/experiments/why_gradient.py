@@ -12,17 +12,20 @@ from flowlab.engine.subgraph import lineage
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.engine.traits import Trait
 from flowlab.engine.values import handed_over
+from flowlab.experiments.declaring import Experiments, button, has_target, trace_method
 from flowlab.experiments.finding import Finding, as_given
+from flowlab.experiments.forms import Setup
 from flowlab.experiments.objective import Index, Objective
-from flowlab.experiments.trends import Trend
+from flowlab.experiments.trends import GradientTrend
 from flowlab.experiments.unrolled_objective import UnrolledObjective, opened_for
 from flowlab.explain.blockers import Blocker, blocker_of
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.labels import type_word
+from flowlab.explain.places import PlacedNode, iterations_in, original_node
 from flowlab.explain.runs.backpropagation import Array, Backpropagation
 from flowlab.explain.runs.outlined import spelt
-from flowlab.explain.runs.places import PlacedNode, iterations_in, original_node
 from flowlab.explain.runs.results import array_in
+from flowlab.explain.walks import tensors_of
 from flowlab.messages import fail, say
 from flowlab.ops.nn.activations import RELU6
 from flowlab.scene.blocks import Block, Panel, Text
@@ -55,7 +58,7 @@ class Gate(NamedTuple):
     passed: float = 0.0
 
 
-class Diagnosis(Finding):
+class GradientCause(Finding):
     """The `gradient` of `tensor` (of its element at `index`, if given), its `cause`, and the `node` to blame.
 
     If that is inside loops, `iterations` says in which iteration of each, from the outermost in. Where it
@@ -66,18 +69,14 @@ class Diagnosis(Finding):
         super().__init__(objective.recorded)
         objective = opened_for(objective, thing)
         is_plain = not isinstance(objective, UnrolledObjective) and objective.iteration is None
-        is_taped = (
-            is_plain
-            and objective.recorded.run is None
-            and isinstance(thing, Operand)
-            and isinstance(thing.edge, EagerTensor)
-        )
+        is_eager = isinstance(thing, Operand) and isinstance(thing.edge, EagerTensor)
+        is_taped = is_plain and is_eager and objective.recorded.run is None
         self._objective, self._edge = objective, (edge := thing.edge if is_taped else objective.tensor(thing))
         self._blocker, self._gates = self._find_blocker(), list[Gate]()
         self.tensor, self.gradient = as_given(edge), None
         self.factors: list[tuple[str, float]] = []
-        self._trend: Trend | None = None
-        self.index: Index | None = None if index is None else objective.index(edge, index, None)
+        self._trend: GradientTrend | None = None
+        self.index: Index | None = None if index is None else objective.index(edge, index)
         if self._blocker is not None:
             self.cause: str = self._blocker.kind
             self._blame(self._blocker.node)
@@ -90,13 +89,11 @@ class Diagnosis(Finding):
             raise fail(ValueError, "experiments.empty", tensor=edge, shape=gradient.shape)
         self.gradient = handed_over(gradient[self.index or ()])
         self._masks = self._influenced()
-        self._magnified = (
-            1.0  # Shares that nearly cancel leave their rounding, so much larger beside their sum.
-        )
+        # Shares that nearly cancel leave their rounding, so much larger beside their sum.
+        self._magnified = 1.0
         self._gates = self._find_gates()
         self.cause, node = self._gates[0][:2] if self._gates else ("flows", None)
-        influenced = {key for key, mask in self._masks.items() if mask.any()} if self.index else None
-        trend = Trend.towards(edge, objective, self._back, influenced)
+        trend = GradientTrend.towards(edge, objective, self._back, self._masks if self.index else None)
         # A gate that stops the gradient comes first, unless the gradient had all but left its dtype's range.
         is_open = self.cause in ("flows", "vanishing", "saturated") and np.any(self.gradient)
         if trend and (is_open or trend.leaves_range):
@@ -120,58 +117,54 @@ class Diagnosis(Finding):
             backward = objective.backpropagate([edge]).backward
         else:
             backward = TapePass(objective.recorded.nodes, objective.targets, [edge], (), gradients=[None])
-            tensors = (each for node in objective.recorded.nodes for each in (*node.inputs, *node.outputs))
+            tensors = tensors_of(objective.recorded.nodes)
             backward.unwatched = [] if any(each.key == edge.key for each in tensors) else [edge]
         return None if _has_gradient(backward, edge) else blocker_of(backward, edge)
 
     def _influenced(self) -> Mapping[int, Array]:
-        """Which elements of each tensor depend on the one element that was asked about."""
+        """Which elements depend on the one that was asked about, for each tensor that has any."""
         if not self.index:
             return {}
         objective, wide = self._objective, self._objective.baseline(self._edge)[1]
         up, down = (objective.rerun(self._edge, self.index, step, wide=wide) for step in (1e-4, 0))
-        pairs = {key: (array_in(up[key]), array_in(down[key])) for key in up}
-        return {
-            key: a != b
-            for key, (a, b) in pairs.items()
-            if a is not None and b is not None and a.shape == b.shape
-        }
+        pairs = ((key, array_in(up[key]), array_in(down[key])) for key in up)
+        masks = {key: a != b for key, a, b in pairs if a is not None and b is not None and a.shape == b.shape}
+        return {key: mask for key, mask in masks.items() if mask.any()}
+
+    def _mattering(self, value: Array, of: Tensor) -> Array:
+        """Those elements of a tensor's value or gradient."""
+        return value[self._masks[of.key]] if of.key in self._masks else value
 
     def _size(self, gradient: Tensor | None, of: Tensor) -> float:
         """The largest magnitude in a gradient, among the elements that matter. What is not an array counts as 1."""
-        value, mask = self._back.value(gradient), self._masks.get(of.key)
-        if value is None:
+        if (value := self._back.value(gradient)) is None:
             return float(gradient is not None)
-        return float(np.abs(value[mask] if mask is not None and mask.any() else value).max(initial=0))
+        return float(np.abs(self._mattering(value, of)).max(initial=0))
 
     def _find_gates(self) -> list[Gate]:
         """Follow the gradient back. If it does not get to the source, the gates at which it was lost."""
         backward, edge = self._back.backward, self._edge
-        alive, closed, weakest, sums = set(backward.seeds), [], list[Gate](), list[Gate]()
-        for step in backward.steps:
-            arriving = [
-                self._size(g, out)
-                for g, out in zip(step.upstreams, step.node.outputs, strict=True)
-                if out.key in alive
-            ]
-            if arriving and (not max(arriving) or all(map(self._shares_cancel, step.node.outputs))):
-                closed.append(Gate("cancelled", None, step.node.outputs[0]))
+        alive, closed, passing = set(backward.seeds), [], list[tuple[Gate, bool]]()
+        for visit in backward.visits:
+            upstreams = zip(visit.upstreams, visit.node.outputs, strict=True)
+            arriving = [self._size(gradient, out) for gradient, out in upstreams if out.key in alive]
+            if arriving and (not max(arriving) or all(map(self._shares_cancel, visit.node.outputs))):
+                closed.append(Gate("cancelled", None, visit.node.outputs[0]))
                 continue
-            for out in step.node.outputs:
+            for out in visit.node.outputs:
                 total, terms = self._fan_out(out)
                 self._magnified = max(self._magnified, terms / (self._size(total, out) or np.inf))
-            for position, share in step.shares.items() if any(arriving) else ():
-                tensor = step.node.inputs[position]
+            for position, share in visit.shares.items() if any(arriving) else ():
+                tensor = visit.node.inputs[position]
                 passed = self._size(share.value, tensor) / max(arriving)
-                gate = Gate(self._cause(step, position), step.node, tensor, passed)
-                if self._copies_cancel(step, position):
+                gate = Gate(self._cause(visit, position), visit.node, tensor, passed)
+                if self._copies_cancel(visit, position):
                     closed.append(gate._replace(cause="cancelled"))
                 elif passed == 0 or (gate.cause == "saturated" and passed < SATURATED):
                     closed.append(gate)
                 else:
                     alive.add(tensor.key)
-                    sums += [gate] * (self._copies(step, position) is not None)
-                    weakest = [min([*weakest, gate], key=lambda each: each.passed)]
+                    passing.append((gate, self._copies(visit, position) is not None))
         size = self._size(backward.totals[edge.key], edge)
         if not np.isfinite(size):
             return [self._first_not_finite()]
@@ -179,15 +172,10 @@ class Diagnosis(Finding):
             return closed[::-1]  # The nearest to the source first, since most paths lead through that one.
         if size == 0 or self._shares_cancel(edge):
             return [Gate("cancelled", None, edge)]
-        return [
-            gate._replace(
-                cause="cancelled"
-                if any(gate is each for each in sums) and gate.passed < SATURATED
-                else "vanishing"
-            )
-            for gate in weakest
-            if size < VANISHED
-        ]
+        if size >= VANISHED or not passing:
+            return []
+        gate, adds_copies = min(passing, key=lambda each: each[0].passed)
+        return [gate._replace(cause="cancelled" if adds_copies and gate.passed < SATURATED else "vanishing")]
 
     def _is_rounding(self, total: Tensor | None, of: Tensor, terms: float) -> bool:
         """Whether a sum is no more than the rounding of terms whose magnitudes add up to about `terms`."""
@@ -207,35 +195,34 @@ class Diagnosis(Finding):
         total, terms = self._fan_out(tensor)
         return self._is_rounding(total, tensor, terms)
 
-    def _copies(self, step: Visit, position: int) -> Array | None:
+    def _copies(self, visit: Visit, position: int) -> Array | None:
         """The gradients of an input's copies, if the node broadcast it and so adds them up."""
-        share, node = step.shares[position], step.node
-        copies = self._back.value(step.upstreams[0] if node.has("copies") else share.product)
+        share, node = visit.shares[position], visit.node
+        copies = self._back.value(visit.upstreams[0] if node.has("copies") else share.product)
         summed = self._back.value(share.value)
         if copies is None or summed is None or copies.size <= summed.size:
             return None
-        mask = self._masks.get(node.outputs[0].key)
-        return copies[mask] if mask is not None and mask.any() else copies
+        return self._mattering(copies, node.outputs[0])
 
-    def _copies_cancel(self, step: Visit, position: int) -> bool:
-        if (copies := self._copies(step, position)) is None:
+    def _copies_cancel(self, visit: Visit, position: int) -> bool:
+        if (copies := self._copies(visit, position)) is None:
             return False
-        share, tensor = step.shares[position].value, step.node.inputs[position]
+        share, tensor = visit.shares[position].value, visit.node.inputs[position]
         mask = self._masks.get(tensor.key)
-        sums = mask.sum() if mask is not None and mask.any() else getattr(self._back.value(share), "size", 1)
+        sums = mask.sum() if mask is not None else getattr(self._back.value(share), "size", 1)
         return self._is_rounding(share, tensor, float(np.abs(copies).sum() / max(sums, 1)))
 
     def _first_not_finite(self) -> Gate:
         gates = (
-            Gate("not_finite", step.node, step.node.inputs[position])
-            for step in self._back.backward.steps
-            for position, share in step.shares.items()
-            if not np.isfinite(self._size(share.value, step.node.inputs[position]))
+            Gate("not_finite", visit.node, visit.node.inputs[position])
+            for visit in self._back.backward.visits
+            for position, share in visit.shares.items()
+            if not np.isfinite(self._size(share.value, visit.node.inputs[position]))
         )
-        return next(gates, Gate("not_finite", self._back.backward.steps[-1].node, self._edge))
+        return next(gates, Gate("not_finite", self._back.backward.visits[-1].node, self._edge))
 
-    def _cause(self, step: Visit, position: int) -> str:
-        node = step.node
+    def _cause(self, visit: Visit, position: int) -> str:
+        node = visit.node
         cause = next((cause for trait, cause in _CAUSES.items() if node.has(trait)), "zero_slope")
         if cause == "times_zero":
             other = array_in(self._objective.values.get(node.inputs[position - 1].key))
@@ -244,8 +231,8 @@ class Diagnosis(Finding):
         return "saturated" if is_capped else cause
 
     def _aside(self) -> Aside:
-        objective = self._objective
-        name = derivative(objective.target_name, objective.name(self._edge, self.index or ()))
+        subject = self._objective.name(self._edge, self.index or ())
+        name = derivative(self._objective.target_name, subject)
         if self._blocker is not None:
             title = say("experiments.why_none", gradient=name)
             blocks: list[Block] = [Text(self._blocker.sentence(), icon="error")]
@@ -253,9 +240,7 @@ class Diagnosis(Finding):
             marks += self._marks(self._edge, "pruned" if marks else "error", "None")
             return Aside(Panel(title, tuple(blocks)), tuple(marks))
         if self._trend is not None:
-            panel = self._trend.panel(
-                objective.name(self._edge, self.index or ()), name, np.asarray(self.gradient)
-            )
+            panel = self._trend.panel(subject, name, np.asarray(self.gradient))
             marks = self._marks(self._blamed, "error", say("sizes.repeats"))
             return Aside(panel, (*marks, *self._marks(self._edge, "backward")))
         gradient, gates = np.asarray(self.gradient), self._gates[:MOST_GATES]
@@ -276,7 +261,7 @@ class Diagnosis(Finding):
     def _sentence(self, gate: Gate) -> str:
         name, node = self._objective.name, gate.node
         value, mask = array_in(self._objective.values.get(gate.tensor.key)), self._masks.get(gate.tensor.key)
-        if value is not None and mask is not None and mask.any():
+        if value is not None and mask is not None:
             value = value[mask].squeeze()
         facts = {"input": name(gate.tensor), "value": "…" if value is None else spelt(value)}
         if node is not None:
@@ -290,7 +275,23 @@ class Diagnosis(Finding):
         return say(f"experiments.cause_{gate.cause}", passed=number(gate.passed), **facts)
 
 
-def most_telling(objective: Objective) -> Tensor:
+@trace_method
+def why_gradient(
+    self: Experiments, tensor: Any, *, index: Any = None, of: Any = None, iteration: Any = None
+) -> GradientCause:
+    """Why a tensor's gradient is None, zero, tiny or huge, and the node to blame. `index` asks of one element."""
+    return GradientCause(Objective(self._recorded, of, iteration), tensor, index)
+
+
+@button("why", order=2, needs=has_target)
+def _answer(setup: Setup) -> GradientCause:
+    objective = setup.objective
+    asked = objective.asked.sources if objective.asked else ()
+    tensor = setup.tensor([*setup.drawn, *asked], lambda: _most_telling(objective))
+    return GradientCause(objective, tensor, setup.index(tensor))
+
+
+def _most_telling(objective: Objective) -> Tensor:
     """The source that a learner is likeliest to be asking about: one with no gradient, or with a zero one."""
     asked = objective.asked
     for source in asked.sources if asked else ():
@@ -303,9 +304,7 @@ def most_telling(objective: Objective) -> Tensor:
 
 def _first_input(objective: Objective) -> Sequence[Tensor]:
     """For a run of integers, which has no source."""
-    drawn = (
-        each for node in objective.nodes for each in node.inputs if objective.outlined.outline.id_of(each)
-    )
+    drawn = (x for node in objective.nodes for x in node.inputs if objective.outlined.outline.id_of(x))
     return [*drawn, *objective.targets]
 
 

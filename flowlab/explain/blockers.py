@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from flowlab.engine.backward import Backward, can_have_gradient
-from flowlab.engine.calls import Call
 from flowlab.engine.gradient_rules import STATE_CHANGE, STOPPED, Blocked
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import function_word, name_of
 from flowlab.explain.naming.source import learner_sites, locate
+from flowlab.explain.walks import following, leading_to
 from flowlab.messages import say
 from flowlab.ops.math.casting import CAST
 
@@ -36,6 +37,7 @@ class Blocker(NamedTuple):
     source: Tensor
     target: Tensor
     node: Node | None = None
+    output: Tensor | None = None  # The one that the path takes, if the node has several.
 
     @property
     def call(self) -> Call | None:
@@ -50,11 +52,13 @@ class Blocker(NamedTuple):
         facts = {"source": self.source, "target": self.target, "dtype": self.source.dtype.base_dtype.name}
         if self.node is not None:
             rule = self.node.definition.gradient
+            is_discrete = self.output is not None and not can_have_gradient(self.output)
+            reason = "blockers.this_output" if is_discrete else "blockers.this_input"
             facts |= {
-                "node": name_of(self.node),
+                "node": name_of(self.node if self.output is None else self.output),
                 "op": function_word(self.node.call) or self.node.type,
                 "dtype": self.node.outputs[0].dtype.base_dtype.name,
-                "reason": say(rule.reason if isinstance(rule, Blocked) else "blockers.this_input"),
+                "reason": say(rule.reason if isinstance(rule, Blocked) else reason),
             }
         return say(f"blockers.{self.kind}", **facts)
 
@@ -64,9 +68,9 @@ def blocker_of(backward: Backward, source: Tensor) -> Blocker:
     target = backward.targets[0]
     if not can_have_gradient(source):
         return Blocker("integer_source", source, target)
-    between = _between(backward.nodes, source, backward.targets)
-    for node in _closed_gates(between, source, backward.stops):
-        return Blocker(_kind_of(node, backward.stops), source, target, node)
+    between = leading_to(backward.targets, following(source, backward.nodes))
+    for node, output in _closed_gates(between, source, backward):
+        return Blocker(_kind_of(node, backward.stops), source, target, node, output)
     unwatched = getattr(backward, "unwatched", None)  # Only a tape's pass has this.
     if unwatched is None:
         return Blocker("no_path", source, target)
@@ -75,37 +79,19 @@ def blocker_of(backward: Backward, source: Tensor) -> Blocker:
         return Blocker("not_watched", source, target)
     if not is_watched and not getattr(source.variable, "trainable", True):
         return Blocker("not_trainable", source, target)
-    recorded = {tensor.key for node in backward.nodes for tensor in node.outputs}
-    if any(each.key in recorded for each in backward.targets):
+    if leading_to(backward.targets, backward.nodes):
         return Blocker("no_path", source, target)
     if _is_outside_tape(target.call):
         return Blocker("outside_tape", source, target)
     return Blocker("off_tape" if is_watched else "not_used", source, target)
 
 
-def _between(nodes: Sequence[Node], source: Tensor, targets: Sequence[Tensor]) -> list[Node]:
-    """The nodes on any path from the source to a target, in order, whether or not a gradient could follow it."""
-    reached, after = {source.key}, []
-    for node in nodes:
-        if any(tensor.key in reached for tensor in node.inputs):
-            after.append(node)
-            reached.update(tensor.key for tensor in node.outputs)
-    return leading_to(targets, after)
-
-
-def leading_to(tensors: Sequence[Tensor], nodes: Sequence[Node]) -> list[Node]:
-    """Those of the nodes that the tensors were computed from."""
-    needed, found = {each.key for each in tensors}, []
-    for node in reversed(nodes):
-        if any(each.key in needed for each in node.outputs):
-            found.append(node)
-            needed.update(each.key for each in node.inputs)
-    return found[::-1]
-
-
-def _closed_gates(between: Sequence[Node], source: Tensor, stops: Sequence[Tensor]) -> Iterator[Node]:
+def _closed_gates(
+    between: Sequence[Node], source: Tensor, backward: Backward
+) -> Iterator[tuple[Node, Tensor | None]]:
     """The nodes that the source reaches smoothly and that pass nothing back. Readers of a shape come last."""
-    smooth, stopped, readers = {source.key}, {tensor.key for tensor in stops}, []
+    smooth, stopped, readers = {source.key}, {tensor.key for tensor in backward.stops}, []
+    used = {tensor.key for tensor in (*backward.targets, *(x for node in between for x in node.inputs))}
     for node in between:
         arriving = [index for index, tensor in enumerate(node.inputs) if tensor.key in smooth]
         if not arriving:
@@ -114,13 +100,15 @@ def _closed_gates(between: Sequence[Node], source: Tensor, stops: Sequence[Tenso
         is_closed = isinstance(rule, Blocked) or (
             isinstance(rule, list) and all(index >= len(rule) or rule[index] is None for index in arriving)
         )
-        onward = [out.key for out in node.outputs if can_have_gradient(out) and out.key not in stopped]
+        # The one result of a loop or a call that is used need not depend on the source at all.
+        taken = [out for out in node.outputs if out.key in used or node.definition.saves]
+        onward = [out.key for out in taken if can_have_gradient(out) and out.key not in stopped]
         if not is_closed and onward:
             smooth.update(onward)
         elif isinstance(rule, Blocked) and rule.reason == "blocked.shape_only":
-            readers.append(node)
+            readers.append((node, None))
         else:
-            yield node
+            yield node, taken[0] if node.outputs[1:] and not node.definition.saves else None
     yield from readers
 
 
@@ -136,10 +124,6 @@ def _kind_of(node: Node, stops: Sequence[Tensor]) -> Cause:
 def _is_outside_tape(call: Call | None) -> bool:
     """Whether the source shows that no `with` block of a tape surrounds a call."""
     places = [locate(site) for site in learner_sites(call)]
-    for syntax, _, node in places:
-        around: ast.AST | None = node
-        while around is not None:
-            if isinstance(around, ast.With) and any("tape" in ast.unparse(i).lower() for i in around.items):
-                return False
-            around = syntax.parents.get(around)
-    return bool(places) and all(place.node is not None for place in places)
+    blocks = (x for syntax, _, node in places for x in syntax.around(node) if isinstance(x, ast.With))
+    is_taped = any("tape" in ast.unparse(item).lower() for block in blocks for item in block.items)
+    return bool(places) and not is_taped and all(place.node is not None for place in places)

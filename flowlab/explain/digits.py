@@ -16,7 +16,7 @@ NEAR = 0.01  # The most that rounding is blamed for, as a fraction of an equatio
 Array = NDArray[Any]
 
 
-class Digits(NamedTuple):
+class Precision(NamedTuple):
     """The significant digits of an equation's operands and of its result, and the sign between them."""
 
     operands: int = SIGNIFICANT_DIGITS
@@ -24,12 +24,12 @@ class Digits(NamedTuple):
     sign: str = "="  # "≈" where no digits make it exact; "→" where it is not arithmetic, as in an overflow.
 
 
-USUAL = Digits()
+USUAL = Precision()
 
 
 def digits_for(
     work: Callable[..., Any], operands: Sequence[Any], result: Any, least: int = SIGNIFICANT_DIGITS
-) -> Digits:
+) -> Precision:
     """The fewest digits at which `work`, given the printed operands, gives the printed result.
 
     One number must come out to its last digit, and an array's to within 1 in that digit. A result that differs
@@ -54,14 +54,14 @@ def digits_for(
                 if not _within(worked, printed, np.minimum(slack, _slack(worked, shown, np.inf))):
                     continue
                 if not any(_hides_change(work, typed, at, printed) for at in range(len(typed))):
-                    return Digits(digits, shown)
+                    return Precision(digits, shown)
                 break
             if not _within(exact, printed, slack * 10):
                 break  # These digits are the dtype's rounding already.
         is_near = _within(exact, answer.astype(np.float64), NEAR * size)
     apart = (digits_apart(each, answer) for each in given if each.shape == answer.shape)
     digits = min(max(apart, default=least), most) if is_near else least
-    return Digits(digits, digits, "≈" if is_near else "→")
+    return Precision(digits, digits, "≈" if is_near else "→")
 
 
 def digits_apart(first: Array, second: Array) -> int:

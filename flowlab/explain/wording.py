@@ -1,15 +1,20 @@
 """Small pieces of a view's sentences: code, lists of names, and formulas with their operands filled in."""
 
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from flowlab.engine.nodes import Node
-from flowlab.engine.tensors import Tensor
+from flowlab.engine.tensors import Operand, Tensor
 from flowlab.explain.naming.names import bracketed, outermost
 from flowlab.messages import say
 from flowlab.ops.math.arithmetic import ADD_N
+from flowlab.scene.numbers import MINUS
 
 MOST_NAMES = 6
+Item = TypeVar("Item")
+Separator = TypeVar("Separator")
 _FIELD = re.compile(r"\{(\w+)\}")
 _MARKUP = re.compile(r"`([^`]*)`|\*\*|\[\[\w+:|\]\]")
 
@@ -73,3 +78,36 @@ def _operands(field: str, node: Node) -> Sequence[Tensor]:
         if name.lstrip("*") == field:
             return node.inputs[index:] if name.startswith("*") else node.inputs[index : index + 1]
     return ()
+
+
+def factor(text: str) -> str:
+    """A value beside an operator. A negative or a complex number needs brackets."""
+    return f"({text})" if text.startswith(MINUS) or text.endswith("j") else text
+
+
+def circled(index: int) -> str:
+    """① for 0."""
+    return chr(ord("①") + index) if index < 20 else f"({index + 1})"
+
+
+def abridged(parts: Sequence[str], most: int) -> str:
+    """Bare names in a call: a, b, c, …"""
+    return ", ".join(parts if len(parts) <= most + 1 else [*parts[:most], "…"])
+
+
+def run_code(fetches: str, feeds: str, function: str = "sess.run") -> str:
+    return f"{function}({fetches}, {{{feeds}}})" if feeds else f"{function}({fetches})"
+
+
+def separated(items: Iterable[Item], separator: Separator) -> list[Item | Separator]:
+    """The items, with the separator between each two."""
+    return [each for item in items for each in (separator, item)][1:]
+
+
+def parameters_text(variables: Iterable[Operand]) -> str:
+    count = parameter_count(variables)
+    return say("boxes.parameters", count=count if count == 1 else f"{count:,}")
+
+
+def parameter_count(variables: Iterable[Operand]) -> int:
+    return sum(math.prod(size or 0 for size in each.dims or ()) for each in variables)

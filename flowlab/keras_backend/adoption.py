@@ -12,7 +12,7 @@ from keras.src.trainers.trainer import BaseTrainer
 from keras.src.utils import backend_utils
 
 from flowlab.engine import hooks
-from flowlab.engine.calls import forwards_calls
+from flowlab.engine.origins.calls import forwards_calls
 from flowlab.keras_backend import showing, twins
 from flowlab.keras_backend.model_scenes import model_scene
 from flowlab.keras_backend.modes import in_either_dialect

@@ -31,7 +31,7 @@ def as_arrays(data: Any) -> Any:
     return data
 
 
-class _Stream(DataAdapter):
+class _StreamAdapter(DataAdapter):
     """A dataset, which starts again for each epoch, or an iterator, which goes on."""
 
     def __init__(self, source: Dataset | Iterator[Any], class_weight: Any) -> None:
@@ -63,7 +63,7 @@ def epoch_of(x: Any, y: Any = None, sample_weight: Any = None, *, steps: int | N
         for name, given in (("y", y), ("sample_weight", sample_weight)):
             if given is not None:
                 raise fail(ValueError, "keras.beside_dataset", argument=name)
-        x = _Stream(x, options.get("class_weight"))
+        x = _StreamAdapter(x, options.get("class_weight"))
         if x.is_endless and steps is None:
             raise fail(ValueError, "keras.endless")
     return EpochIterator(*map(as_arrays, (x, y, sample_weight)), steps_per_epoch=steps, **options)

@@ -55,8 +55,9 @@ SUPPORTS_COMPLEX_DTYPES = SUPPORTS_GRADIENT = True
 SUPPORTS_RAGGED_TENSORS = SUPPORTS_SPARSE_TENSORS = False
 distribution_lib = None
 
-
+# The functions that are not drawn as one node.
 _CALLING_BACK = control_flow, core, recurrent
+_WORTH_SEEING = {"dot_product_attention"}
 
 
 def _refusal(name: str) -> Callable[..., NoReturn]:
@@ -77,9 +78,7 @@ def _family(family: str, *modules: ModuleType) -> SimpleNamespace:
     for module in modules:
         for name, value in vars(module).items():
             if isinstance(value, FunctionType) and value.__module__ == module.__name__ and name[0] != "_":
-                is_open = (
-                    module in _CALLING_BACK or name == "dot_product_attention"
-                )  # Its weights are worth seeing.
+                is_open = module in _CALLING_BACK or name in _WORTH_SEEING
                 functions[name] = way_in(value if is_open else as_one_op(value, name), name)
     return SimpleNamespace(**functions)
 

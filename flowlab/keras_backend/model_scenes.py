@@ -3,20 +3,19 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from keras.src import tree
 from keras.src.backend.common.keras_tensor import KerasTensor
 
-from flowlab.engine.calls import Call, forwards_calls
 from flowlab.engine.context import overriding
 from flowlab.engine.dialects import V2
-from flowlab.engine.enclosures import model_step
+from flowlab.engine.origins.calls import Call, forwards_calls
+from flowlab.engine.origins.enclosures import model_step
 from flowlab.engine.planner import ancestors
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.diagram.plain_text import as_text
-from flowlab.explain.runs.outlined import OutlinedRun, drawable
+from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.scenes.graphs import outline_scene
 from flowlab.explain.wording import code
 from flowlab.keras_backend import showing
@@ -38,12 +37,8 @@ def model_scene(model: Any) -> Scene:
             outputs = way_in(try_out, "show")(_called, model, inputs)
     except Exception as error:  # A learner's `call` may need values, or arguments that only they know.
         return _listing(model, title, say("models.untraceable", error=type(error).__name__))
-    nodes = ancestors(each.op for each in outputs)
-    drawn = drawable(nodes)
-    about = Panel("", (Text(say("models.about")),))
-    scene = outline_scene(OutlinedRun(drawn, None, outputs), title, about, len(nodes) - len(drawn))
-    count = _parameters(model)
-    return replace(scene, summary=count, text=scene.text.replace(scene.summary, count, 1))
+    outlined = OutlinedRun(ancestors(each.op for each in outputs), None, outputs)
+    return outline_scene(outlined, title, Panel("", (Text(say("models.about")),)), _parameters(model))
 
 
 def _inputs(model: Any) -> dict[str, Any]:
@@ -88,7 +83,7 @@ def _rows(model: Any, prefix: str) -> Iterator[Row]:
     for layer in model.layers:
         name = layer.name if showing.named.get(layer) else attributes.get(id(layer), layer.name)
         size = f"{layer.count_params():,}" if layer.built else "?"
-        yield Row(code(prefix + name), (code(showing.kind_of(layer)), size))
+        yield Row(code(prefix + name), (code(showing.subtitle_of(layer)), size))
         if hasattr(layer, "layers"):
             yield from _rows(layer, f"{prefix}{name}.")
 

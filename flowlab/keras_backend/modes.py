@@ -10,11 +10,11 @@ from typing import Any
 from keras.src import tree
 
 from flowlab.engine.blocks import stacked
-from flowlab.engine.calls import public
 from flowlab.engine.context import context
 from flowlab.engine.dialects import V2
 from flowlab.engine.graph import Graph
-from flowlab.engine.stacks import NOT_LEARNERS
+from flowlab.engine.origins.calls import public
+from flowlab.engine.origins.stacks import acts_for_caller
 from flowlab.engine.tensors import SymbolicTensor
 
 _TRAINERS = "keras.src.trainers", "keras.src.callbacks", "flowlab.keras_backend.steps"
@@ -90,7 +90,7 @@ def in_either_dialect(function: Callable[..., Any], name: str) -> Callable[..., 
 def is_learners_call(prefix: str) -> bool:
     """Whether the call under way has such a name, and was made by the learner, not by `fit`."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and (module := frame.f_globals.get("__name__", "")).startswith(NOT_LEARNERS):
+    while frame is not None and acts_for_caller(module := frame.f_globals.get("__name__", "")):
         if module.startswith(_TRAINERS):
             return False
         frame = frame.f_back

@@ -54,6 +54,12 @@ def floating(x: Any) -> Tensor:
     return result if result.dtype.is_floating or result.dtype.is_complex else tensor(result, config.floatx())
 
 
+def in_floatx(given: Any) -> Any:
+    """An array, whose floats are Keras's default ones."""
+    array = np.asarray(given)
+    return array.astype(config.floatx(), copy=False) if array.dtype.kind == "f" else array
+
+
 def index_tensor(x: Any) -> Tensor:
     result = tensor(x)
     return result if result.dtype in (dtypes.int32, dtypes.int64) else cast(result, dtypes.int32)

@@ -7,9 +7,9 @@ from typing import Any
 
 from keras.src import tree
 
-from flowlab.engine.calls import Call, forwards_calls
 from flowlab.engine.dialects import V2
-from flowlab.engine.enclosures import Written, is_aside, model_step
+from flowlab.engine.origins.calls import Call, forwards_calls
+from flowlab.engine.origins.enclosures import Written, is_aside, model_step
 from flowlab.engine.run.recording import Occasion, Recorder, Run
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import SymbolicTensor
@@ -51,10 +51,9 @@ def as_step(model: Any, step: Callable[[Any], Any]) -> Callable[[Any], Any]:
         graph, parts = open_graph(), data if isinstance(data, tuple) else (data,)
         for part, name in zip(parts, ("x", "y", "sample_weight"), strict=False):
             name_in_step(part, name)
+        # The line that traced the step need not be the one that runs it.
         for parameter in graph.parameters if isinstance(graph, Subgraph) else ():
-            parameter.op.call = Call(
-                "", V2, None
-            )  # The line that traced the step need not be the one that runs it.
+            parameter.op.call = Call("", V2, None)
         with model_step(model, model._progress.compiled):
             result = step(data)
         if isinstance(graph, Subgraph) and not graph.chief:

@@ -1,23 +1,22 @@
 """Keras's losses, metrics, schedules and initializers, when a learner calls them. Each call is one of flowlab's."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from numbers import Number
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from keras.src import api_export, backend, initializers, metrics, tree
-from keras.src.backend import config
 from keras.src.optimizers.schedules.learning_rate_schedule import LearningRateSchedule
 
 from flowlab.engine import hooks
-from flowlab.engine.calls import forwards_calls
+from flowlab.engine.origins.calls import forwards_calls
 from flowlab.engine.tensors import Operand
 from flowlab.keras_backend.modes import in_either_dialect, is_learners_call
-from flowlab.keras_backend.operands import tensor
+from flowlab.keras_backend.operands import in_floatx, tensor
 from flowlab.keras_backend.sessions import as_one_write
-from flowlab.keras_backend.showing import as_one_op, loss_word
+from flowlab.keras_backend.showing import as_one_op, loss_word, with_subclasses
 from flowlab.ops.random.seeds import default_seed
 from flowlab.ops.scopes import control_dependencies
 
@@ -28,19 +27,13 @@ def adopt(keras: ModuleType) -> None:
     unseeded = backend.random.make_default_seed
     backend.random.make_default_seed = lambda: default_seed() or unseeded()
     metrics.Mean.result = _told_of_reading(metrics.Mean.result)
-    for cls in _family(metrics.Metric):
+    for cls in with_subclasses(metrics.Metric):
         _enter(cls, "update_state", _updating)
         _enter(cls, "reset_state", _resetting)
         _enter(cls, "result")
     metrics.Metric.__call__ = in_either_dialect(_update_and_read, "Metric.__call__")
-    for cls in (*_family(LearningRateSchedule), *_family(initializers.Initializer)):
+    for cls in (*with_subclasses(LearningRateSchedule), *with_subclasses(initializers.Initializer)):
         _enter(cls, "__call__")
-
-
-def _family(cls: Any) -> Iterator[type]:
-    yield cls
-    for subclass in cls.__subclasses__():
-        yield from _family(subclass)
 
 
 def _enter(cls: type, name: str, around: Callable[..., Any] = lambda method: method) -> None:
@@ -57,9 +50,8 @@ def _enter_loss_functions(losses: ModuleType) -> None:
                 whole = as_one_op(function, loss_word(function))
                 entered[function] = _on_lists_too(in_either_dialect(whole, function.__name__))
                 # A saved model names its loss by this table.
-                api_export.REGISTERED_OBJS_TO_NAMES[entered[function]] = api_export.get_name_from_symbol(
-                    function
-                )
+                exported = api_export.get_name_from_symbol(function)
+                api_export.REGISTERED_OBJS_TO_NAMES[entered[function]] = exported
             setattr(losses, name, entered[function])
 
 
@@ -75,10 +67,8 @@ def _on_lists_too(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _as_array(given: Any) -> Any:
-    if not isinstance(given, list | tuple) or not all(isinstance(x, Number) for x in tree.flatten(given)):
-        return given
-    array = np.asarray(given)
-    return array.astype(config.floatx()) if array.dtype.kind == "f" else array
+    is_numbers = isinstance(given, list | tuple) and all(isinstance(x, Number) for x in tree.flatten(given))
+    return in_floatx(given) if is_numbers else given
 
 
 def _updating(update: Callable[..., Any]) -> Callable[..., Any]:

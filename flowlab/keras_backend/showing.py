@@ -13,8 +13,8 @@ from weakref import WeakKeyDictionary, ref
 
 from flowlab.engine import hooks, nest
 from flowlab.engine.context import context
-from flowlab.engine.enclosures import Enclosure, Written, aside, layer_call, one_op
-from flowlab.engine.stacks import NOT_LEARNERS
+from flowlab.engine.origins.enclosures import Enclosure, Written, aside, layer_call, one_op
+from flowlab.engine.origins.stacks import acts_for_caller
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.targets import target_of
@@ -40,7 +40,7 @@ _nodes_to_come: WeakKeyDictionary[Enclosure, dict[int, list[Any]]] = WeakKeyDict
 
 def learners_line(frame: FrameType | None, *, directly: bool = False) -> Written | None:
     """The nearest line of the learner's. With `directly`, None if Keras's own code stands between."""
-    while frame is not None and (module := frame.f_globals.get("__name__", "")).startswith(NOT_LEARNERS):
+    while frame is not None and acts_for_caller(module := frame.f_globals.get("__name__", "")):
         if directly and module.startswith(_CALLERS) and frame.f_code.co_name not in _WRAPPERS:
             return None
         frame = frame.f_back
@@ -98,7 +98,7 @@ def _box(layer: Any, node: Any, outer: Enclosure | None) -> Enclosure:
     call = written.get(node) if node else None
     box = layer_call(
         layer.name,
-        kind_of(layer),
+        subtitle_of(layer),
         lambda: getattr(weak(), "weights", None),
         is_named=named.get(layer, False) or (is_called_by_keras and not is_owners_part and not call),
         layer=layer,
@@ -112,8 +112,8 @@ def _box(layer: Any, node: Any, outer: Enclosure | None) -> Enclosure:
     return box
 
 
-def kind_of(layer: Any) -> str:
-    """ "Dense, relu"."""
+def subtitle_of(layer: Any) -> str:
+    """Its class, and its activation if it has one: "Dense, relu"."""
     activation = getattr(vars(layer).get("activation"), "__name__", "")
     is_telling = activation.isidentifier() and activation != "linear"
     return f"{type(layer).__name__}, {activation}" if is_telling else type(layer).__name__
@@ -179,10 +179,9 @@ def as_loss(call: Method) -> Method:
 
     @functools.wraps(call)
     def drawn(loss: Any, /, y_true: Any, y_pred: Any, *args: Any, **kwargs: Any) -> Any:
+        # A cross-entropy starts from these, and not from the probabilities.
         if (logits := getattr(y_pred, "_keras_logits", None)) is not None:
-            name_in_step(
-                logits, "logits"
-            )  # A cross-entropy starts from these, and not from the probabilities.
+            name_in_step(logits, "logits")
             name_in_step(y_pred, "y_pred")
         with _loss_block(loss):
             return call(loss, y_true, y_pred, *args, **kwargs)
@@ -236,13 +235,12 @@ def set_metrics_aside(metric: Any) -> None:
         for name in vars(cls).keys() & {"update_state", "result"}:
             setattr(cls, name, as_aside(vars(cls)[name]))
 
-    for cls in set(_with_subclasses(metric)):
+    for cls in set(with_subclasses(metric)):
         set_aside(cls)
     metric.__init_subclass__ = classmethod(set_aside)
 
 
-def _with_subclasses(cls: type) -> Iterator[type]:
+def with_subclasses(cls: Any) -> Iterator[type]:
     yield cls
-    subclasses: list[type] = cls.__subclasses__()
-    for each in subclasses:
-        yield from _with_subclasses(each)
+    for subclass in cls.__subclasses__():
+        yield from with_subclasses(subclass)

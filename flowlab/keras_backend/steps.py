@@ -6,22 +6,21 @@ from typing import Any
 
 import numpy as np
 from keras.src import tree
-from keras.src.backend import config
 from keras.src.trainers.data_adapters import data_adapter_utils
 from keras.src.trainers.trainer import BaseTrainer
 
 from flowlab.eager.function import Function
 from flowlab.eager.tape import GradientTape
-from flowlab.engine.calls import forwards_calls
 from flowlab.engine.context import context, overriding
 from flowlab.engine.dialects import V2
 from flowlab.engine.hooks import Displayed
+from flowlab.engine.origins.calls import forwards_calls
 from flowlab.engine.run.recording import Occasion
 from flowlab.engine.tensors import EagerTensor, Operand
 from flowlab.engine.values import to_value
 from flowlab.keras_backend.batches import as_arrays
 from flowlab.keras_backend.modes import way_in
-from flowlab.keras_backend.operands import size_of
+from flowlab.keras_backend.operands import in_floatx, size_of
 from flowlab.keras_backend.recording import Labelling, Progress, as_step, name_in_step
 from flowlab.keras_backend.showing import as_aside
 from flowlab.messages import fail, say
@@ -147,10 +146,7 @@ def _one_batch(x: Any, y: Any, sample_weight: Any) -> Any:
 def _as_tensor(part: Any) -> Any:
     if part is None or isinstance(part, Operand):
         return part
-    array = np.asarray(part)
-    return EagerTensor(
-        *to_value(array.astype(config.floatx(), copy=False) if array.dtype.kind == "f" else array)
-    )
+    return EagerTensor(*to_value(in_floatx(part)))
 
 
 def _as_array(result: Any) -> Any:

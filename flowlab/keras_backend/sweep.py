@@ -17,12 +17,11 @@ from flowlab.ops.arrays import joining
 from flowlab.ops.control_flow.loops import while_loop
 from flowlab.ops.control_flow.tensor_array import TensorArray
 
-Step = Callable[
-    [Any, Any], tuple[Any, Any]
-]  # From a state and an element, the next state and an output or None.
+# From a state and an element, the next state and an output or None.
+Transition = Callable[[Any, Any], tuple[Any, Any]]
 
 
-def sweep(step: Step, state: Any, elements: Any, *, unroll: bool = False) -> tuple[Any, Any]:
+def sweep(step: Transition, state: Any, elements: Any, *, unroll: bool = False) -> tuple[Any, Any]:
     """The last state, and the outputs stacked. In a graph it is one loop, unless it is to be unrolled."""
     return (_unrolled if unroll or executing_eagerly() else _looped)(step, state, elements)
 
@@ -31,7 +30,7 @@ def element_spec(elements: Any) -> Any:
     return tree.map_structure(lambda x: KerasTensor(x.dims[1:], x.dtype.name), elements)
 
 
-def _unrolled(step: Step, state: Any, elements: Any) -> tuple[Any, Any]:
+def _unrolled(step: Transition, state: Any, elements: Any) -> tuple[Any, Any]:
     outputs = []
     for parts in zip(*map(joining.unstack, tree.flatten(elements)), strict=True):
         state, output = step(state, tree.pack_sequence_as(elements, parts))
@@ -41,7 +40,7 @@ def _unrolled(step: Step, state: Any, elements: Any) -> tuple[Any, Any]:
     return state, tree.map_structure(lambda *each: joining.stack(each), *outputs)
 
 
-def _looped(step: Step, state: Any, elements: Any) -> tuple[Any, Any]:
+def _looped(step: Transition, state: Any, elements: Any) -> tuple[Any, Any]:
     sources: list[Tensor] = tree.flatten(elements)
     length = size_of(sources[0], 0)
     _, example = try_out(step, tree.map_structure(spec_of, state), element_spec(elements))
@@ -76,7 +75,5 @@ def _name_states(before: list[Tensor], after: list[Tensor]) -> None:
         for old, new in zip(before, after, strict=True):
             letter = names.setdefault(old, "output")
             if new not in names:
-                names |= {
-                    each: f"new_{letter}" for each in names if names[each] == letter and each is not old
-                }
+                names |= {x: f"new_{letter}" for x in names if names[x] == letter and x is not old}
                 names[new] = letter

@@ -17,20 +17,17 @@ from flowlab.train import update_rules
 from flowlab.train.update_ops import KERAS_FORMS, apply_rule
 
 # The op; for each of its slots, a list with one for each variable; and the numbers after the rate.
-Rule = tuple[OpDef, Sequence[Sequence[Any]], Sequence[Any]]
+_Update = tuple[OpDef, Sequence[Sequence[Any]], Sequence[Any]]
 
 
-def _sgd(o: Any) -> Rule:
+def _sgd(o: Any) -> _Update:
     if not o.momentum:
         return update_rules.GRADIENT_DESCENT, [], []
-    return (
-        update_rules.KERAS_NESTEROV if o.nesterov else update_rules.KERAS_MOMENTUM,
-        [o.momentums],
-        [o.momentum],
-    )
+    op = update_rules.KERAS_NESTEROV if o.nesterov else update_rules.KERAS_MOMENTUM
+    return op, [o.momentums], [o.momentum]
 
 
-def _adam(o: Any) -> Rule:
+def _adam(o: Any) -> _Update:
     step = tensor(o.iterations + 1, "float32")
     numbers = [o.beta_1, o.beta_2, o.beta_1**step, o.beta_2**step, o.epsilon]
     if o.amsgrad:
@@ -38,12 +35,12 @@ def _adam(o: Any) -> Rule:
     return update_rules.ADAM, [o._momentums, o._velocities], numbers
 
 
-def _adamax(o: Any) -> Rule:
+def _adamax(o: Any) -> _Update:
     power = o.beta_1 ** tensor(o.iterations + 1, "float32")
     return update_rules.ADAMAX, [o._m, o._u], [o.beta_1, o.beta_2, power, o.epsilon]
 
 
-def _rms_prop(o: Any) -> Rule:
+def _rms_prop(o: Any) -> _Update:
     if not o.momentum:
         if o.centered:
             slots = [o._velocities, o._average_gradients]
@@ -55,15 +52,15 @@ def _rms_prop(o: Any) -> Rule:
     return update_rules.RMS_PROP, [o._velocities, o._momentums], numbers
 
 
-def _adagrad(o: Any) -> Rule:
+def _adagrad(o: Any) -> _Update:
     return update_rules.KERAS_ADAGRAD, [o._accumulators], [o.epsilon]
 
 
-def _adadelta(o: Any) -> Rule:
+def _adadelta(o: Any) -> _Update:
     return update_rules.ADADELTA, [o._accumulated_grads, o._accumulated_delta_vars], [o.rho, o.epsilon]
 
 
-_RULES: dict[Any, Callable[[Any], Rule]] = {
+_UPDATES: dict[Any, Callable[[Any], _Update]] = {
     optimizers.SGD.update_step: _sgd,
     optimizers.Adam.update_step: _adam,
     optimizers.Adamax.update_step: _adamax,
@@ -76,13 +73,12 @@ _RULES: dict[Any, Callable[[Any], Rule]] = {
 def update_all(
     optimizer: Any, gradients: Sequence[Any], variables: Sequence[Any], learning_rate: Any
 ) -> None:
-    choose = None if in_stateless_scope() else _RULES.get(type(optimizer).update_step)
-    rule = choose(optimizer) if choose else None
-    if rule is None:
+    choose = None if in_stateless_scope() else _UPDATES.get(type(optimizer).update_step)
+    if choose is None:
         for gradient, variable in zip(gradients, variables, strict=True):
             optimizer.update_step(tensor(gradient), variable, learning_rate)
         return
-    op, slots, settings = rule
+    op, slots, settings = choose(optimizer)
     numbers = [tensor(x) if isinstance(x, Operand) else x for x in (learning_rate, *settings)]
     for gradient, variable in zip(gradients, variables, strict=True):
         index, dtype = optimizer._get_variable_index(variable), variable.dtype

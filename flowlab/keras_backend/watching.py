@@ -12,14 +12,17 @@ from keras.src.optimizers.base_optimizer import BaseOptimizer
 from keras.src.trainers.trainer import BaseTrainer
 
 from flowlab.engine.context import context
+from flowlab.folders import import_each
+from flowlab.keras_backend.showing import Method
 from flowlab.keras_backend.steps import StepFunction
 from flowlab.keras_backend.trainer import Trainer
 from flowlab.mistakes import harmless
-from flowlab.mistakes.keras import checks, habits, records
-from flowlab.mistakes.keras.explaining import explain
-from flowlab.mistakes.keras.records import Attempt, now
+from flowlab.mistakes import keras as keras_mistakes
+from flowlab.mistakes.keras import attempts, habits, moments
+from flowlab.mistakes.keras.attempts import Attempt, now
+from flowlab.mistakes.keras.explaining import explain_keras_error
 
-Method = Callable[..., Any]
+import_each(keras_mistakes)
 
 
 def watch_calls() -> None:
@@ -34,6 +37,7 @@ def watch_calls() -> None:
     _wrap(KerasTensor, "__array__", _explained)
     _wrap(models.Sequential, "add", _explained)
     _wrap(layers.Layer, "count_params", _explained)
+    _wrap(layers.Layer, "set_weights", _explained)
     layers.Layer._inbound_nodes = ()  # So that a call gets as far as Keras's test for `super().__init__()`.
     for name in ("summary", "save_weights", "load_weights"):
         _wrap(models.Model, name, _explained)
@@ -61,33 +65,30 @@ def _explained(method: Method, owner: Any, args: Any, kwargs: Any) -> Any:
     try:
         return method(owner, *args, **kwargs)
     except Exception as error:
-        harmless(explain)(error, Attempt(method, owner, args, kwargs))
+        harmless(explain_keras_error)(error, Attempt(method, owner, args, kwargs))
         raise
 
 
 def _layer_made(method: Method, layer: Any, args: Any, kwargs: Any) -> None:
     _explained(method, layer, args, kwargs)
-    harmless(records.note_made)(layer)
-    if now.layers:
-        harmless(habits.note_made)(layer)
-    elif context.tapes:
-        checks.after_made_under_tape(layer)
+    harmless(attempts.note_made)(layer)
+    moments.layer_made.run(layer)
 
 
 def _compile(method: Method, model: Any, args: Any, kwargs: Any) -> None:
     _explained(method, model, args, kwargs)
-    harmless(habits.note_compiled)(model)
+    moments.model_compiled.run(model)
 
 
 def _run(method: Method, model: Any, args: Any, kwargs: Any) -> Any:
     outer, run = now.run, Attempt(method, model, args, kwargs)
-    if run.verb != "fit" and not checks.is_new_line("run"):
+    if run.verb != "fit" and not moments.is_due(moments.first_batch):
         run.stages_checked.add(False)
     now.run = run
     try:
         return method(model, *args, **kwargs)
     except Exception as error:
-        harmless(explain)(error, run)
+        harmless(explain_keras_error)(error, run)
         raise
     finally:
         now.run = outer
@@ -100,7 +101,7 @@ def _step(method: Method, function: StepFunction, args: Any, kwargs: Any) -> Any
     if run.is_validating in run.stages_checked:
         return method(function, *args, **kwargs)
     run.stages_checked.add(run.is_validating)
-    with checks.around(run, checks.check_run):
+    with moments.tell_after(moments.first_batch, run):
         return method(function, *args, **kwargs)
 
 
@@ -110,25 +111,25 @@ def _layer_call(method: Method, layer: Any, args: Any, kwargs: Any) -> Any:
         result = _explained(method, layer, args, kwargs)
     finally:
         now.layers -= 1
-    records.note_result(layer, result)
-    if habits.is_fresh(layer):
-        checks.after_fresh_layer(Attempt(method, layer, args, kwargs))
+    attempts.note_result(layer, result)
+    if habits.is_made_in_call(layer):
+        moments.tell(moments.inner_layer_called, Attempt(method, layer, args, kwargs))
     if now.run is not None:
-        if layer is now.run.owner and (shape := records.shape_of(result)) is not None:
-            records.endings[layer] = records.Ending(shape, records.layer_behind(result))
-    elif not now.layers and isinstance(layer, models.Model) and checks.is_new_line("model"):
-        checks.after_model(Attempt(method, layer, args, kwargs), is_taped=bool(context.tapes))
+        if layer is now.run.owner and (shape := attempts.dims_of(result)) is not None:
+            attempts.endings[layer] = attempts.Ending(shape, attempts.layer_behind(result))
+    elif not now.layers and isinstance(layer, models.Model) and moments.is_due(moments.model_called):
+        moments.tell(moments.model_called, Attempt(method, layer, args, kwargs))
     return result
 
 
 def _loss_call(method: Method, loss: Any, args: Any, kwargs: Any) -> Any:
-    if now.run is not None or not context.tapes or not checks.is_new_line("loss"):
+    if now.run is not None or not context.tapes or not moments.is_due(moments.loss_called):
         return _explained(method, loss, args, kwargs)
-    with checks.around(Attempt(method, loss, args, kwargs), checks.check_loss):
+    with moments.tell_after(moments.loss_called, Attempt(method, loss, args, kwargs)):
         return _explained(method, loss, args, kwargs)
 
 
 def _update(method: Method, optimizer: Any, args: Any, kwargs: Any) -> None:
     _explained(method, optimizer, args, kwargs)
-    if now.run is None and optimizer.built and checks.is_new_line("update"):
-        checks.after_update(Attempt(method, optimizer, args, kwargs), optimizer._trainable_variables)
+    if now.run is None and optimizer.built and moments.is_due(moments.optimizer_applied):
+        moments.tell(moments.optimizer_applied, Attempt(method, optimizer, args, kwargs))

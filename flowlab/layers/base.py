@@ -1,29 +1,30 @@
 """What every layer does: choose its variable scope, make its variables at the first call, and keep them."""
 
-import inspect
 import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from flowlab.engine import nest, shapes
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.dispatch import convert
-from flowlab.engine.enclosures import Enclosure, layer_call
 from flowlab.engine.graph import Names
+from flowlab.engine.origins.calls import SpeaksDialect, public
+from flowlab.engine.origins.enclosures import Enclosure, layer_call
 from flowlab.engine.tensor_shape import TensorShape, as_dims
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.layers import initializers
 from flowlab.layers.scopes import VariableScope, kept_with_graph, variable_scope
 from flowlab.layers.sharing import get_variable
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_choice
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.powers import sigmoid, tanh
 from flowlab.ops.nn.activations import elu, relu, selu, softplus, softsign
-from flowlab.ops.nn.arguments import check_choice
-from flowlab.ops.nn.softmax import size_along, softmax
+from flowlab.ops.nn.softmax import softmax
 from flowlab.ops.scopes import name_scope
+from flowlab.ops.signatures import described, parameters_of, taking
 from flowlab.ops.variables.variable import Variable
 
 _NAMES_KEY = ("__layer_names",)
@@ -54,8 +55,8 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^_])(?=[A-Z][a-z])", "_", name).lower().lstrip("_")
 
 
-def described(kind: str, activation: Any) -> str:
-    """A layer's subtitle: "Conv2D, relu"."""
+def subtitle_of(kind: str, activation: Any) -> str:
+    """As in "Conv2D, relu"."""
     word = getattr(activation, "__name__", "")
     return f"{kind}, {word}" if word.isidentifier() else kind
 
@@ -149,7 +150,7 @@ class Layer(SpeaksDialect):
 
     def _box(self, scope: VariableScope, opened: str) -> Enclosure:
         name, activation = scope.name.rpartition("/")[2], getattr(self, "activation", None)
-        subtitle = described(type(self).__name__, activation)
+        subtitle = subtitle_of(type(self).__name__, activation)
         is_named = bool(self._given_name or self._wanted_scope)
         return layer_call(
             name, subtitle, lambda: self.weights or None, is_named=is_named, layer=self, scope=opened
@@ -266,20 +267,11 @@ class Layer(SpeaksDialect):
 
 def as_function(layer_class: type[Layer]) -> Callable[..., Tensor]:
     """The function that makes a layer and calls it. It takes the inputs, the class's arguments, and `reuse`."""
-    by_name_or_place = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    parameters = [
-        p for p in inspect.signature(layer_class.__init__).parameters.values() if p.kind is by_name_or_place
-    ]
-    reuse = inspect.Parameter("reuse", by_name_or_place, default=None)
-    signature = inspect.Signature([parameters[0].replace(name="inputs"), *parameters[1:], reuse])
 
-    def function(*args: Any, **kwargs: Any) -> Tensor:
-        given = signature.bind(*args, **kwargs).arguments
-        inputs, reuse = given.pop("inputs"), given.pop("reuse", None)
-        outputs: Tensor = layer_class(**given, _reuse=reuse, _scope=given.get("name"))(inputs)
-        return outputs
+    def apply(inputs: Any, reuse: Any = None, **settings: Any) -> Any:
+        return layer_class(**settings, _reuse=reuse, _scope=settings["name"])(inputs)
 
-    function.__name__ = function.__qualname__ = snake_case(layer_class.__name__)
-    function.__doc__ = layer_class.__doc__
-    vars(function)["__signature__"] = signature
-    return function
+    inputs, reuse = parameters_of(apply).values()
+    _, *settings = parameters_of(layer_class.__init__).values()
+    described(apply, snake_case(layer_class.__name__), layer_class.__doc__)
+    return taking([inputs, *settings, reuse], apply, apply)

@@ -11,13 +11,14 @@ from flowlab.layers.base import Layer
 from flowlab.layers.core import ZEROS
 from flowlab.layers.initializers import Ones
 from flowlab.layers.sharing import no_regularizer
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.arrays.reshaping import reshape
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.identity import stop_gradient
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.selection import where_v2
 from flowlab.ops.nn import normalization
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.signatures import described, parameters_of, taking
 from flowlab.ops.variables.moving_average import move_toward
 from flowlab.ops.variables.variable import Variable
 
@@ -147,33 +148,22 @@ class BatchNormalization(Layer):
         return outputs
 
 
-def batch_normalization(
-    inputs: Any,
-    axis: Any = -1,
-    momentum: Any = 0.99,
-    epsilon: float = 0.001,
-    center: bool = True,
-    scale: bool = True,
-    beta_initializer: Any = ZEROS,
-    gamma_initializer: Any = ONES,
-    moving_mean_initializer: Any = ZEROS,
-    moving_variance_initializer: Any = ONES,
-    beta_regularizer: Any = None,
-    gamma_regularizer: Any = None,
-    beta_constraint: Any = None,
-    gamma_constraint: Any = None,
-    training: Any = False,
-    trainable: bool = True,
-    name: str | None = None,
-    reuse: Any = None,
-    renorm: bool = False,
-    renorm_clipping: Any = None,
-    renorm_momentum: float = 0.99,
-    fused: bool | None = None,
-    virtual_batch_size: int | None = None,
-    adjustment: Any = None,
-) -> Any:
-    """Normalize by the batch in training, and by moving statistics otherwise."""
-    settings = dict(locals())  # All but three of the arguments are the layer's, under the same names.
-    del settings["inputs"], settings["training"], settings["reuse"]
-    return BatchNormalization(**settings, _reuse=reuse, _scope=name)(inputs, training=training)
+def _apply(inputs: Any, training: Any = False, reuse: Any = None, **settings: Any) -> Any:
+    return BatchNormalization(**settings, _reuse=reuse, _scope=settings["name"])(inputs, training=training)
+
+
+_PARAMETERS = parameters_of(BatchNormalization.__init__) | parameters_of(_apply)
+_ORDER = """
+    inputs axis momentum epsilon center scale beta_initializer gamma_initializer moving_mean_initializer
+    moving_variance_initializer beta_regularizer gamma_regularizer beta_constraint gamma_constraint training
+    trainable name reuse renorm renorm_clipping renorm_momentum fused virtual_batch_size adjustment
+"""
+batch_normalization = taking(
+    [_PARAMETERS[name] for name in _ORDER.split()],
+    _apply,
+    described(
+        _apply,
+        "batch_normalization",
+        "Normalize by the batch in training, and by moving statistics otherwise.",
+    ),
+)

@@ -7,15 +7,14 @@ from flowlab.engine.tensors import Operand, Tensor
 from flowlab.layers.base import Layer, activation_named, as_function
 from flowlab.layers.initializers import Zeros
 from flowlab.messages import fail
-from flowlab.ops.arrays.reshaping import reshape, transpose
+from flowlab.ops.arguments import check_choice
+from flowlab.ops.arrays.reshaping import reshape, size_along, transpose
 from flowlab.ops.identity import identity
 from flowlab.ops.linalg.contraction import tensordot
 from flowlab.ops.linalg.matrix_product import matmul
 from flowlab.ops.math.casting import cast
 from flowlab.ops.nn import dense as dense_ops
-from flowlab.ops.nn.arguments import check_choice
 from flowlab.ops.nn.dense import bias_add
-from flowlab.ops.nn.softmax import size_along
 from flowlab.ops.variables.variable import Variable
 
 ZEROS = Zeros()

@@ -7,17 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from flowlab.engine import dtypes
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.definition import FLOATS, OpDef
 from flowlab.engine.dtypes import DType
 from flowlab.engine.gradient_rules import NO_RULE
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.tensor_shape import TensorShape
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_choice, check_positive
 from flowlab.ops.arrays.filled import ones, zeros
 from flowlab.ops.arrays.reshaping import reshape
-from flowlab.ops.nn.arguments import check_choice, check_positive
 from flowlab.ops.random.distributions import random_normal, random_uniform, truncated_normal
 from flowlab.ops.shape_rules import like_input
 from flowlab.ops.sources import constant
@@ -190,11 +190,12 @@ class UniformUnitScaling(Initializer):
         return random_uniform(shape, -limit, limit, dtype, self.seed)
 
 
-def _orthonormal(matrix: Array) -> Value:
+def _orthonormal(matrix: Array) -> Array:
     tall = matrix.shape[0] >= matrix.shape[1]
     q, r = np.linalg.qr((matrix if tall else matrix.T).astype(np.float64))
-    q = (q * np.sign(np.diagonal(r))).astype(matrix.dtype)  # The signs make every rotation equally likely.
-    return q if tall else q.T
+    # The signs make every rotation equally likely.
+    signed: Array = (q * np.sign(np.diagonal(r))).astype(matrix.dtype)
+    return signed if tall else signed.T
 
 
 ORTHONORMAL = OpDef(

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from flowlab.engine.calls import public
 from flowlab.engine.modes import init_scope
+from flowlab.engine.origins.calls import public
 from flowlab.engine.state import drawing_from_the_start
 from flowlab.engine.tensors import Tensor
 from flowlab.layers import initializers

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from flowlab.engine.definition import OpDef
 from flowlab.layers.base import as_function
 from flowlab.layers.spatial import Spatial
-from flowlab.ops.nn.arguments import check_given
+from flowlab.ops.arguments import check_given
 from flowlab.ops.nn.pooling import AVG_POOL, MAX_POOL, pool_with
 
 

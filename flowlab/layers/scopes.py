@@ -11,14 +11,14 @@ from typing import Any
 
 from flowlab.engine import dtypes, nest
 from flowlab.engine.blocks import Block, setting, undone_by
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.context import context
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import current_graph, get_default_graph, graph_for, init_scope
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.tensors import Operand
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.collection_keys import GraphKeys
-from flowlab.ops.nn.arguments import check_unused
 from flowlab.ops.scopes import get_collection, name_scope
 
 _STATE_KEY = ("__variable_scopes",)  # Not a string, so that it is never saved with a graph's collections.

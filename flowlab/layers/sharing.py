@@ -3,12 +3,13 @@
 import inspect
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from flowlab.engine import dtypes, shapes
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.dtypes import DType
 from flowlab.engine.modes import init_scope
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensor_shape import as_dims
 from flowlab.engine.tensors import Operand
@@ -23,8 +24,8 @@ from flowlab.layers.scopes import (
     variable_scope,
 )
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_given, check_unused
 from flowlab.ops.collection_keys import GraphKeys
-from flowlab.ops.nn.arguments import check_given, check_unused
 from flowlab.ops.scopes import get_collection, name_scope
 from flowlab.ops.variables.creation import VariableSynchronization
 from flowlab.ops.variables.variable import Variable
@@ -185,7 +186,21 @@ def no_regularizer(_: Any) -> None:
     """A regularizer that exempts a variable from its scope's."""
 
 
-class Template(SpeaksDialect):
+class HoldsVariables(SpeaksDialect):
+    """A subclass lists its `variables`."""
+
+    @property
+    def variables(self) -> list[Variable]:
+        raise NotImplementedError
+
+    @property
+    def trainable_variables(self) -> list[Variable]:
+        return [variable for variable in self.variables if variable.trainable]
+
+    weights, trainable_weights = property(attrgetter("variables")), trainable_variables
+
+
+class Template(HoldsVariables):
     """A function that makes its variables in its first call, and shares them with every later one."""
 
     def __init__(
@@ -227,12 +242,7 @@ class Template(SpeaksDialect):
         in_graph = [*scope.global_variables(), *scope.local_variables()] if scope else []
         return list(self._eager_variables.values()) or in_graph
 
-    @property
-    def trainable_variables(self) -> list[Variable]:
-        return [variable for variable in self.variables if variable.trainable]
-
-    global_variables = weights = variables
-    trainable_weights = trainable_variables
+    global_variables = variables
 
 
 def make_template(

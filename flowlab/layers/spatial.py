@@ -6,9 +6,9 @@ from flowlab.engine.tensors import Tensor
 from flowlab.layers.base import Layer, as_function
 from flowlab.layers.core import ZEROS, WeightedLayer, is_channels_first
 from flowlab.messages import fail
-from flowlab.ops.nn.arguments import check_choice
+from flowlab.ops.arguments import check_choice
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.nn.convolution import channel_by_channel, convolve, convolve_back
-from flowlab.ops.nn.softmax import size_along
 from flowlab.ops.nn.windows import every_axis
 
 

@@ -14,20 +14,20 @@ from flowlab.learn.tuning import sliders
 wiring.connect()
 
 __all__ = [
-    "xor",
-    "spiral",
-    "moons",
-    "decision_boundary",
     "circles",
     "contents",
+    "decision_boundary",
     "digits",
     "evaluate",
     "exercise",
     "expect",
     "expect_run",
     "lesson",
+    "moons",
     "predict",
     "sliders",
+    "spiral",
     "stopwatch",
     "surface",
+    "xor",
 ]

@@ -4,7 +4,6 @@ import operator
 import os
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -130,10 +129,7 @@ class Boundary:
         """Write an `.html` page with the slider, or an `.svg` picture of the latest step."""
         from flowlab.view import boundary
 
-        write = {".html": boundary.page, ".svg": boundary.still}.get(Path(path).suffix.lower())
-        if write is None:
-            raise fail(ValueError, "array_view.bad_suffix", path=path)
-        Path(path).expanduser().write_text(write(self._plane, self._frames), encoding="utf-8")
+        boundary.save(path, self._plane, self._frames)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from flowlab.view import boundary

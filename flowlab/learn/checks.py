@@ -13,6 +13,7 @@ from flowlab.engine.context import context, overriding
 from flowlab.engine.nodes import Operation
 from flowlab.engine.planner import plan
 from flowlab.engine.primitives import PLACEHOLDER
+from flowlab.engine.run.config import ConfigProto
 from flowlab.engine.run.recording import Run
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import Operand, SymbolicTensor
@@ -62,11 +63,11 @@ def require(condition: object, complaint: str) -> None:
 
 
 def session_for(fetches: Any) -> Session:
-    """A fresh session on the graph of `fetches`, with its variables initialized."""
+    """A fresh session on the graph of `fetches`, with its variables initialized. The CPU stands in for any device."""
     operations = operations_in(fetches)
     require(operations, say("learn.not_a_node", actual=repr(fetches)))
     graph = operations[0].graph
-    session = Session(graph=graph)
+    session = Session(graph=graph, config=ConfigProto(allow_soft_placement=True))
     for variable in graph.get_collection("variables") + graph.get_collection("local_variables"):
         session.run(variable.initializer)
     return session

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 from types import FunctionType, TracebackType
 
+from flowlab.engine.origins.stacks import OTHERS_CODE
 from flowlab.explain.naming.source import Place, place_of
 from flowlab.messages import problem_of, say
 from flowlab.mistakes.errors.explaining import explain_uncaught
-from flowlab.mistakes.errors.report import frames_of
-
-_INSTALLED = "site-packages", "dist-packages"
+from flowlab.mistakes.report import frames_of
 
 
 def complaint_about(error: Exception, functions: Sequence[FunctionType]) -> str:
@@ -40,7 +39,7 @@ def _place_in(traceback: TracebackType | None, functions: Sequence[FunctionType]
     theirs = {(function.__code__.co_filename, function.__code__.co_name) for function in functions}
     frames = dropwhile(lambda frame: (frame.place.file, frame.function) not in theirs, frames_of(traceback))
     places = [frame.place for frame in frames if not frame.is_library]
-    own = [place for place in places if not any(folder in place.file for folder in _INSTALLED)]
+    own = [place for place in places if not any(folder in place.file for folder in OTHERS_CODE)]
     return own[-1] if own else None
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from flowlab.learn import progress
 from flowlab.learn.exercises import Exercise, Help, Judge
 from flowlab.learn.folder import clean_copy, course_folder_here, find_lesson, lesson_notebooks
-from flowlab.learn.notices import GREEN, Notice, note, prose
+from flowlab.learn.notices import GREEN, Notice, note, prose, table
 from flowlab.messages import fail, get_language, say, set_language
 
 MARKS = {True: "●", False: "◐", None: "○"}
@@ -50,7 +50,7 @@ def lesson(name: str | int) -> Lesson:
 
 def lesson_exercise(*, solution: str, hints: int = 2) -> Callable[[Judge], Exercise]:
     """Declare an exercise of the course. For `cut` in `lessons/feeds.py`, the words are `cut_hint1`, ... and
-    `cut_why` in `messages/lesson_feeds.toml`."""
+    `cut_why` in `messages/learn/lesson_feeds.toml`."""
 
     def decorate(judge: Judge) -> Exercise:
         lesson = judge.__module__.rpartition(".")[2]
@@ -77,14 +77,12 @@ def contents() -> Notice:
         # The page ships with its output, where "0/3" would be false for whoever comes from the tour.
         standing = (marks, score) if tried else ()
         lines.append("  ".join([title, *standing]))
-        cells = (f'<a href="{escape(path.name)}">{prose(title)}</a>', *standing)
-        rows.append("".join(f'<td style="text-align:left;font-size:14px">{cell}</td>' for cell in cells))
+        rows.append([f'<a href="{escape(path.name)}">{prose(title)}</a>', *standing])
     if tried:
         total = say("learn.total", solved=all_states.count(True), total=len(all_states))
     else:
         total = say("learn.no_progress", total=len(all_states))
-    table = "".join(f"<tr>{row}</tr>" for row in rows)
-    return Notice("\n".join([*lines, total]), f'<table style="margin-left:0">{table}</table><p>{total}</p>')
+    return Notice("\n".join([*lines, total]), f"{table(rows)}<p>{total}</p>")
 
 
 def title_of(notebook: Mapping[str, Any], default: str) -> str:

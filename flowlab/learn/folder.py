@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,25 +68,22 @@ def deliver(folder: Path) -> Delivery:
     ledger = folder / RECORDS / "lessons.json"
     delivered = _read_ledger(ledger, folder)
     delivery = Delivery([], [], [])
-    for language in LANGUAGES:
-        for original in sorted((originals() / language).glob("*.ipynb")):
-            name = f"{language}/{original.name}"
-            copy, text = folder / name, unrun(original)
-            edition = _fingerprint(text)
-            if not copy.exists():
-                delivery.added.append(name)
-            elif delivered.get(name) == edition:
-                continue
-            elif (theirs := _fingerprint(copy.read_bytes())) == edition:
-                delivered[name] = edition
-                continue
-            elif theirs == delivered.get(name):
-                delivery.updated.append(name)
-            else:
-                delivery.outdated.append(name)
-                continue
-            _write_whole(copy, text)
+    for name, text in unrun_course().items():
+        copy, edition = folder / name, _fingerprint(text)
+        if not copy.exists():
+            delivery.added.append(name)
+        elif delivered.get(name) == edition:
+            continue
+        elif (theirs := _fingerprint(copy.read_bytes())) == edition:
             delivered[name] = edition
+            continue
+        elif theirs == delivered.get(name):
+            delivery.updated.append(name)
+        else:
+            delivery.outdated.append(name)
+            continue
+        _write_whole(copy, text)
+        delivered[name] = edition
     _write_whole(ledger, json.dumps({"version": VERSION, "delivered": delivered}, indent=1).encode())
     return delivery
 
@@ -98,6 +96,15 @@ def clean_copy(lesson: str, folder: Path, language: str) -> Path:
     path = next(path for path in paths if not path.exists())
     _write_whole(path, unrun(original))
     return path
+
+
+def unrun_course(languages: Iterable[str] = LANGUAGES) -> dict[str, bytes]:
+    """Every notebook as a learner gets it, by a path such as "en/00-tour.ipynb"."""
+    return {
+        f"{language}/{original.name}": unrun(original)
+        for language in languages
+        for original in sorted((originals() / language).glob("*.ipynb"))
+    }
 
 
 def unrun(original: Path) -> bytes:

@@ -20,9 +20,8 @@ class _ListeningOutput(OutputWidget):
     nbclient's own sends each piece back to the kernel in the middle of a cell, and the run can hang on that.
     """
 
-    _appended: Sequence[
-        NotebookNode
-    ] = ()  # All that the kernel knows of: what `append_stdout` and the like added.
+    # All that the kernel knows of: what `append_stdout` and the like added.
+    _appended: Sequence[NotebookNode] = ()
 
     def output(
         self, outs: list[NotebookNode], msg: dict[str, Any], display_id: str | None, cell_index: int

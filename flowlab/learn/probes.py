@@ -17,9 +17,9 @@ from flowlab.engine.run.session import Session
 from flowlab.engine.state import Cell, eager_state
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.engine.values import Value, to_value
-from flowlab.explain.runs.recorded_values import values_on_tape
 from flowlab.explain.runs.rerunning import rerun, unobserved
 from flowlab.explain.runs.results import array_in
+from flowlab.explain.runs.saved_values import values_on_tape
 from flowlab.explain.runs.unrolling import Unrolled
 from flowlab.messages import fail
 from flowlab.ops.math.powers import SIGMOID

@@ -7,7 +7,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from flowlab.engine.run.program import RUNS_BEFORE_COMPILING
-from flowlab.learn.notices import BLUE
+from flowlab.learn.notices import BLUE, table
 from flowlab.messages import fail, say
 
 ROUNDS = 5
@@ -40,12 +40,7 @@ class Timings:
             style = f"display:inline-block;height:10px;background:{BLUE};width:{LONGEST_BAR * later / slowest:.0f}px"
             gain = say("stopwatch.gain", gain=f"{slowest / later:.1f}") if later < slowest else ""
             rows.append([escape(name), _spelt(first), _spelt(later), f'<span style="{style}"></span> {gain}'])
-        cells = ("".join(f'<td style="text-align:left;font-size:14px">{x}</td>' for x in row) for row in rows)
-        table = "".join(f"<tr>{row}</tr>" for row in cells)
-        return {
-            "text/plain": say("stopwatch.timed", names=", ".join(self.times)),
-            "text/html": f'<table style="margin-left:0">{table}</table>',
-        }
+        return {"text/plain": say("stopwatch.timed", names=", ".join(self.times)), "text/html": table(rows)}
 
 
 def stopwatch(**ways: Callable[[], object]) -> Timings:

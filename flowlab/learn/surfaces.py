@@ -1,14 +1,12 @@
 """A loss of two numbers as a contour map, with the paths that optimizers take across it."""
 
-import base64
 from collections.abc import Callable, Iterator, Mapping
-from html import escape
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from flowlab.learn.notices import BLUE, GREEN, GREY, ORANGE, Notice, prose
+from flowlab.learn.notices import BLUE, GREEN, GREY, ORANGE, Notice, image, prose
 from flowlab.messages import fail, say
 
 Points = NDArray[np.float64]
@@ -89,5 +87,4 @@ def _image(shapes: list[str], description: str) -> str:
         f'<text x="{WIDTH}" y="{HEIGHT + 2 * MARGIN - 6}" text-anchor="end">{say("learn.first_number")} →</text>'
         "</g></svg>"
     )
-    encoded = base64.b64encode(svg.encode()).decode()
-    return f'<img src="data:image/svg+xml;base64,{encoded}" alt="{escape(description)}">'
+    return image("image/svg+xml", svg.encode(), description)

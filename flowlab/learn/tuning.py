@@ -2,11 +2,11 @@
 
 import inspect
 import os
-from base64 import b64encode
 from collections.abc import Callable
 from html import escape
 from typing import Any
 
+from flowlab.learn.notices import image
 from flowlab.messages import say
 
 # Three outputs follow each other: the widget, a note, and the picture that a saved notebook keeps. A live
@@ -94,9 +94,6 @@ def _still_of(outputs: tuple[Output, ...], name: str) -> dict[str, Any]:
 def _as_html(data: dict[str, Any]) -> str:
     if markup := data.get("text/html") or data.get("image/svg+xml"):
         return str(markup)
-    text = escape(data.get("text/markdown") or data.get("text/latex") or data.get("text/plain", ""))
-    for kind in ("image/png", "image/jpeg"):
-        if image := data.get(kind):
-            encoded = b64encode(image).decode() if isinstance(image, bytes) else image
-            return f'<img src="data:{kind};base64,{encoded}" alt="{text}">'
-    return f"<pre>{text}</pre>"
+    text = data.get("text/markdown") or data.get("text/latex") or data.get("text/plain", "")
+    images = (image(kind, data[kind], text) for kind in ("image/png", "image/jpeg") if data.get(kind))
+    return next(images, f"<pre>{escape(text)}</pre>")

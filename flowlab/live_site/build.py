@@ -13,9 +13,10 @@ from typing import Any
 
 from flowlab.learn.course import speaking
 from flowlab.learn.folder import lesson_notebooks
-from flowlab.live_site.contents import course_files, own_files
+from flowlab.live_site.amendments import amend
+from flowlab.live_site.contents import course_files, missing_imports, own_files
 from flowlab.live_site.downloads import download
-from flowlab.live_site.runtime import STATIC, write_runtime
+from flowlab.live_site.runtime import STATIC, modules_in, write_runtime
 from flowlab.messages import LANGUAGE_VARIABLE, LANGUAGES, fail, get_language, say
 
 RECORD = "flowlab-site.json"  # Lists what the export wrote, which is all that the next one may replace.
@@ -33,6 +34,8 @@ def export_live_notebooks(paths: Sequence[Path], site: Path) -> None:
     files = own_files(paths, site)
     first = "index.ipynb" if "index.ipynb" in files else next(x for x in files if x.endswith(".ipynb"))
     _export(files, {get_language(): first}, site)
+    for name, modules in missing_imports(files, modules_in(site / "python")).items():
+        print(say("site.lacks_modules", path=name, modules=", ".join(modules)), file=sys.stderr)
 
 
 def _export(files: Mapping[str, bytes], openings: Mapping[str, str], site: Path) -> None:
@@ -49,7 +52,7 @@ def _export(files: Mapping[str, bytes], openings: Mapping[str, str], site: Path)
         print(say("site.adding_python"), flush=True)
         write_runtime(built / "python", downloads, kernel_extension)
         _add_pages(built, openings)
-        _lengthen_widget_timeout(built)
+        amend(built)
         _install(built, site, earlier)
 
 
@@ -98,7 +101,13 @@ def _settings(language: str) -> dict[str, Any]:
         "appName": "flowlab",
         "exposeAppInBrowser": True,
         "litePluginSettings": {f"{_KERNEL_EXTENSION}:kernel": kernel},
-        "settingsOverrides": {"@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 1}},
+        "settingsOverrides": {
+            "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 1},
+            "@jupyterlab/notebook-extension:tracker": {"kernelShutdown": True},  # With its tab.
+        },
+        # Tabs that came back would each load a Python at once, and push out the notebook that a link names.
+        "enableMemoryStorage": True,
+        "workspacesStorageDrivers": ["memoryStorageDriver"],
     }
 
 
@@ -116,14 +125,6 @@ def _add_pages(built: Path, openings: Mapping[str, str]) -> None:
     lab.write_bytes(lab.read_bytes().replace(b"</head>", f"{script}{ours}</head>".encode()))
     for name in ("page.js", "page.css"):
         shutil.copyfile(STATIC / name, built / "lab" / name)
-
-
-def _lengthen_widget_timeout(built: Path) -> None:
-    """An anywidget that takes 2 s to start never hears from Python again, and here Python shares the processor."""
-    for script in (built / "extensions" / "anywidget").rglob("*.js"):
-        script.write_bytes(
-            script.read_bytes().replace(b"AbortSignal.timeout(2000)", b"AbortSignal.timeout(6e5)")
-        )
 
 
 def _install(built: Path, site: Path, earlier: set[str]) -> None:

@@ -8,9 +8,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from flowlab.learn.folder import originals, unrun
+from flowlab.learn.folder import originals, unrun_course
 from flowlab.live_site.downloads import digest
-from flowlab.messages import LANGUAGES
 
 STATIC = Path(__file__).with_name("static")
 _LOCK = "pyodide-lock.json"
@@ -48,15 +47,24 @@ def write_flowlab(path: Path) -> None:
             archive.writestr(name, content)
 
 
+def modules_in(folder: Path) -> set[str]:
+    """The top-level modules that a runtime adds to Python's own."""
+    modules = {"tensorflow"}  # After `%tensorflow`.
+    for path in (*folder.glob("*.whl"), folder / "flowlab.zip"):
+        with ZipFile(path) as archive:
+            sources = (Path(name) for name in archive.namelist() if name.endswith(".py"))
+            modules |= {source.parts[0].removesuffix(".py") for source in sources}
+    return modules
+
+
 def _flowlab_files() -> Iterator[tuple[str, bytes]]:
     package = Path(__file__).parents[1]
     for path in sorted(package.rglob("*")):
         name = path.relative_to(package.parent)
         if path.is_file() and "__pycache__" not in name.parts and not path.is_relative_to(originals()):
             yield name.as_posix(), path.read_bytes()
-    for language in LANGUAGES:
-        for notebook in sorted((originals() / language).glob("*.ipynb")):
-            yield f"flowlab/learn/notebooks/{language}/{notebook.name}", unrun(notebook)
+    for notebook, text in unrun_course().items():
+        yield f"flowlab/learn/notebooks/{notebook}", text
     for project, patterns in _FROM_INSTALLED.items():
         for file in distribution(project).files or ():
             if any(map(file.match, patterns)):

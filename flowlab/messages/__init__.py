@@ -1,7 +1,8 @@
 """Every sentence that a learner reads, in English and Korean.
 
-The catalogue is the TOML files in this folder, one a topic. `say("session.closed")` reads the table
-`[closed]` of `session.toml`, and fills its `{fields}` with facts. Text between backticks is code.
+The catalogue is one TOML file for each topic, in a folder named for the room that speaks it most.
+`say("session.closed")` reads the table `[closed]` of `engine/session.toml`, and fills its `{fields}` with facts.
+Text between backticks is code.
 """
 
 import os
@@ -69,4 +70,5 @@ def _topic(topic: str) -> dict[str, dict[str, str]]:
     import tomllib  # Only a program that is told something pays for these.
     from pathlib import Path
 
-    return tomllib.loads(Path(__file__).with_name(f"{topic}.toml").read_text(encoding="utf-8"))
+    (path,) = Path(__file__).parent.glob(f"*/{topic}.toml")
+    return tomllib.loads(path.read_text(encoding="utf-8"))

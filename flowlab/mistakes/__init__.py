@@ -1,6 +1,7 @@
 """What a learner is told when a program is wrong: errors with their cause and fix, and warnings.
 
-`observer` hears from the engine. It loads, with all the checks, when there is first something to hear.
+`observer` hears from the engine, and `when` has the moments at which the checks in `silent/` are made. They load
+when there is first something to hear, `errors/` with the first error, and `keras/` with Keras.
 """
 
 from collections.abc import Callable

@@ -6,7 +6,7 @@ has the read of an eager variable, and inside a function a tensor goes by the na
 
 import ast
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,11 +18,23 @@ from flowlab.explain.naming.names import name_of
 from flowlab.mistakes import reading
 from flowlab.ops.variables.access import READ
 
+T = TypeVar("T")
+
+
+def original(thing: T) -> T:
+    """The learner's tensor, where an error has a stand-in for it that holds its value in the run."""
+    found: T = vars(thing).get("original", thing)
+    return found
+
+
+def is_trainable(handle: Tensor) -> bool:
+    return bool(getattr(handle.variable, "trainable", False))
+
 
 def find(operand: Operand, names: Iterable[tuple[str, Any]]) -> tuple[str, Any] | None:
     """The name that stands for an operand, or for what it was made from; and the thing so named."""
     named = list(names)
-    operand = vars(operand).get("original", operand)
+    operand = original(operand)
     for test in (_is_itself, _is_read_of, _is_copy_of):
         for name, held in named:
             if test(operand, held):
@@ -32,8 +44,8 @@ def find(operand: Operand, names: Iterable[tuple[str, Any]]) -> tuple[str, Any] 
 
 def input_name(node: Node, tensor: Tensor) -> str:
     """A name for one of a node's inputs, even after the call that made the node has returned."""
-    here = reading.written(node.call)
-    if here is None or any(x.call is node.call and _is_computed(x) for x in node.inputs):
+    here = reading.excerpt(node.call)
+    if any(x.call is node.call and _is_computed(x) for x in node.inputs):
         return name_of(tensor)
     match here.node:
         case ast.BinOp(left=left, right=right):

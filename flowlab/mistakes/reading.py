@@ -6,88 +6,157 @@ Nothing here runs any of their code. Where the source cannot be had, the answers
 import ast
 import dis
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from flowlab.engine.calls import Call
 from flowlab.engine.dialects import V1
-from flowlab.engine.stacks import Site, is_keras, is_library
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.stacks import Site
 from flowlab.explain.naming.source import Place, Syntax, learner_sites, locate, place_of
+from flowlab.mistakes.call_stack import call_at, frame_of
 
 UNKNOWN: Any = object()
+NAMES = ast.Name, ast.Attribute
+T = TypeVar("T", bound=ast.AST)
 SCOPES = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.Module
 COMPREHENSIONS = ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp
 LOOPS = ast.For, ast.While, *COMPREHENSIONS
+_TWO_SIDED = ("matmul", "add", "subtract", "multiply", "divide", "bias_add")
 
 
-class Written(NamedTuple):
+class Excerpt(NamedTuple):
     """A piece of the learner's source, with the call that it was found from."""
 
     call: Call
     syntax: Syntax
     node: ast.AST
 
+    def __bool__(self) -> bool:
+        """False where the source cannot be had. Then it has no parts, and nothing around it."""
+        return bool(self.syntax.parents)
+
+    def at(self, node: ast.AST) -> "Excerpt":
+        """Another piece of the same file or cell."""
+        return self._replace(node=node)
+
+    # What is around it.
+
     def around(self) -> Iterator[ast.AST]:
         """The nodes that hold this one, innermost first."""
-        node = self.syntax.parents.get(self.node)
-        while node is not None:
-            yield node
-            node = self.syntax.parents.get(node)
+        return self.syntax.around(self.node)
+
+    def enclosing(self, *kinds: type[T]) -> list[T]:
+        return [node for node in self.around() if isinstance(node, kinds)]
+
+    @property
+    def parent(self) -> ast.AST | None:
+        return self.syntax.parents.get(self.node)
+
+    @property
+    def statement(self) -> ast.AST:
+        return next((node for node in (self.node, *self.around()) if isinstance(node, ast.stmt)), self.node)
 
     @property
     def scope(self) -> ast.AST:
-        return next((node for node in self.around() if isinstance(node, SCOPES)), self.node)
+        return next(iter(self.enclosing(*SCOPES)), self.node)
+
+    @property
+    def is_global(self) -> bool:
+        """Whether it stands in no function."""
+        return isinstance(self.scope, ast.Module)
+
+    def anywhere(self, *kinds: type[T]) -> list[T]:
+        """The nodes of these kinds in its file or cell."""
+        return [node for node in self.syntax.parents if isinstance(node, kinds)]
+
+    def onwards(self) -> list[ast.stmt]:
+        """The statements of its function or cell, from its own line on."""
+        line = getattr(self.statement, "lineno", 0)
+        return _by_line(node for node in within(self.scope, ast.stmt) if node.lineno >= line)
+
+    def uses(self, name: str) -> list["Excerpt"]:
+        """Wherever its file or cell reads a name, such as `x` or `self.x`."""
+        return [self.at(x) for x in self.anywhere(*NAMES) if _is_read(x) and ast.unparse(x) == name]
+
+    def assignments(self, name: str) -> list[tuple[Place, ast.stmt]]:
+        """The statements that assign to a name: in this file, or in the cells run so far."""
+        place = place_of(self.call)
+        earlier = () if place is None or place.cell is None else _in_earlier_cells(name, place.cell)
+        return [*earlier, *((self.place(node), node) for node in _assigning(name, self.syntax))]
+
+    # Its parts.
+
+    @property
+    def args(self) -> list[ast.expr]:
+        """The positional arguments, if it is a call."""
+        return self.node.args if isinstance(self.node, ast.Call) else []
+
+    @property
+    def callee(self) -> str:
+        """What it calls, if anything: "tf.nn.relu"."""
+        return ast.unparse(self.node.func) if isinstance(self.node, ast.Call) else ""
+
+    def keyword(self, *names: str) -> list[ast.expr]:
+        """What it passes under these keywords."""
+        return [each.value for each in getattr(self.node, "keywords", ()) if each.arg in names]
+
+    @property
+    def sides(self) -> tuple[ast.expr, ast.expr] | None:
+        """The two operands of `a + b` or `tf.add(a, b)`."""
+        match self.node:
+            case ast.BinOp(left=left, right=right):
+                return left, right
+            case ast.Call(args=[left, right, *_]) as call if word_of(call) in _TWO_SIDED:
+                return left, right
+        return None
+
+    # Any node of the same file or cell.
 
     def place(self, node: Any) -> Place:
-        """Where another node of the same file or cell is."""
         here = place_of(self.call)
         assert here is not None
-        return here._replace(line=node.lineno, text=self.syntax.lines[node.lineno - 1].rstrip(), span=None)
+        return on_line(here, node.lineno, self.syntax.lines[node.lineno - 1])
+
+    def text(self, node: ast.AST) -> str:
+        """An expression as it was typed, if that was on one line."""
+        is_own = node in self.syntax.parents
+        is_typed = is_own and isinstance(node, ast.expr) and node.lineno == node.end_lineno
+        return (is_typed and ast.get_source_segment("\n".join(self.syntax.lines), node)) or ast.unparse(node)
+
+    def as_operand(self, node: ast.AST) -> str:
+        """The same, ready to be indexed or to stand beside an operator."""
+        is_whole = isinstance(node, (*NAMES, ast.Subscript, ast.Call, ast.List))
+        return self.text(node) if is_whole else f"({self.text(node)})"
+
+    def value(self, node: ast.AST) -> Any:
+        """What it stands for, while the learner's call is under way."""
+        return value_of(node, frame_of(self.call))
+
+    def values(self, node: ast.AST) -> Iterator[tuple[str, Any]]:
+        return named_values(node, frame_of(self.call))
 
 
-def call_at(site: Site, cell: int | None = None) -> Call:
-    call = Call("", V1, None)
-    call.sites, call.cell = [site], cell or call.cell
-    return call
+NO_SOURCE = Excerpt(Call("", V1, None), Syntax(""), ast.Pass())
 
 
-def call_now() -> Call:
-    """The learner's call that is under way, even if it took a way in that keeps no `Call`."""
-    return Call("", V1, next(filter(is_learners, frames()), None))
+def on_line(place: Place, line: int, text: str) -> Place:
+    """Another line of the same file or cell."""
+    return place._replace(line=line, text=text.rstrip(), span=None)
 
 
-def is_learners(frame: FrameType) -> bool:
-    """Whether it is not flowlab's or Keras's, nor that of a wrapper which flowlab's own code is run in."""
-    is_wrapper = frame.f_globals.get("__name__") in ("contextlib", "numpy._core._ufunc_config")
-    return not (is_library(frame) or is_keras(frame) or is_wrapper)
-
-
-def written(call: Call | None) -> Written | None:
+def excerpt(call: Call | None) -> Excerpt:
     """The expression that made a call."""
-    return next(written_outwards(call), None)
+    return next(excerpts_outwards(call), NO_SOURCE)
 
 
-def written_outwards(call: Call | None) -> Iterator[Written]:
+def excerpts_outwards(call: Call | None) -> Iterator[Excerpt]:
     """That expression, then the call of the function that holds it, and so on."""
     for site in learner_sites(call):
         syntax, _, node = locate(site)
         if call is None or node is None:
             return
-        yield Written(call_at(site, call.cell), syntax, node)
-
-
-def frames() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
-
-
-def frame_of(call: Call) -> FrameType | None:
-    """The learner's frame, while their call is under way."""
-    sites = learner_sites(call)
-    return next((frame for frame in frames() if sites and frame.f_code is sites[0][0]), None)
+        yield Excerpt(call_at(site, call.cell), syntax, node)
 
 
 def value_of(node: ast.AST, frame: FrameType | None) -> Any:
@@ -131,40 +200,55 @@ def words_in(node: ast.AST) -> set[str]:
     return {word_of(part) for part in ast.walk(node)} - {""}
 
 
+def within(node: ast.AST, *kinds: type[T]) -> Iterator[T]:
+    return (part for part in ast.walk(node) if isinstance(part, kinds))
+
+
+def names_in(*nodes: ast.AST) -> set[str]:
+    """The names that are read, such as `x` and `self.x`."""
+    return {ast.unparse(part) for node in nodes for part in within(node, *NAMES) if _is_read(part)}
+
+
+def assigned_in(node: ast.AST) -> set[str]:
+    """The names that get a new value."""
+    return {ast.unparse(part) for part in within(node, *NAMES) if _is_stored(part)}
+
+
+def is_one_of(node: ast.AST, names: set[str]) -> bool:
+    return isinstance(node, NAMES) and ast.unparse(node) in names
+
+
 def targets_of(statement: ast.AST) -> list[str]:
     """The names that a statement assigns to."""
-    is_assignment = isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.For)
-    parts = (
-        ast.walk(statement.target if isinstance(statement, ast.For) else statement) if is_assignment else ()
-    )
-    stored = (part for part in parts if isinstance(part, ast.Name | ast.Attribute | ast.Subscript))
-    return [ast.unparse(part) for part in stored if isinstance(part.ctx, ast.Store)]
+    if not isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.For):
+        return []
+    parts = within(statement.target if isinstance(statement, ast.For) else statement, *NAMES, ast.Subscript)
+    return [ast.unparse(part) for part in parts if _is_stored(part)]
 
 
-def assignments(name: str, here: Written) -> list[tuple[Place, ast.stmt]]:
-    """The statements that assign to a name: in this file, or in the cells run so far."""
-    sources = [(here.place, here.syntax)]
-    place = place_of(here.call)
-    if place is not None and place.cell is not None:
-        sources[:0] = _earlier_cells(name, place.cell)
-    return [
-        (place_for(node), node)
-        for place_for, syntax in sources
-        for node in sorted((n for n in syntax.parents if isinstance(n, ast.stmt)), key=lambda n: n.lineno)
-        if name in targets_of(node)
-    ]
+def _is_read(node: Any) -> bool:
+    return isinstance(node.ctx, ast.Load)
 
 
-def _earlier_cells(name: str, current: int) -> Iterator[Any]:
+def _is_stored(node: Any) -> bool:
+    return isinstance(node.ctx, ast.Store)
+
+
+def _by_line(statements: Iterable[ast.stmt]) -> list[ast.stmt]:
+    return sorted(statements, key=lambda node: node.lineno)
+
+
+def _assigning(name: str, syntax: Syntax) -> list[ast.stmt]:
+    return _by_line(x for x in syntax.parents if isinstance(x, ast.stmt) and name in targets_of(x))
+
+
+def _in_earlier_cells(name: str, current: int) -> Iterator[tuple[Place, ast.stmt]]:
     inputs = sys.modules["IPython"].get_ipython().history_manager.input_hist_parsed
     for cell, text in enumerate(inputs):
         if cell != current and name in text:
-            syntax = Syntax(text)
-
-            def place_for(node: ast.stmt, cell: int = cell, lines: list[str] = syntax.lines) -> Place:
-                return Place(f"cell {cell}", cell, node.lineno, lines[node.lineno - 1].rstrip(), None)
-
-            yield place_for, syntax
+            syntax, start = Syntax(text), Place(f"cell {cell}", cell, 1, "", None)
+            for node in _assigning(name, syntax):
+                yield on_line(start, node.lineno, syntax.lines[node.lineno - 1]), node
 
 
 def is_discarded(sites: list[Site]) -> bool:

@@ -19,7 +19,7 @@ def diagnosis_of(error: BaseException) -> "Diagnosis | None":
     return harmless(explain_uncaught)(error)
 
 
-def explaining(previous: ExceptHook) -> ExceptHook:
+def explaining_first(previous: ExceptHook) -> ExceptHook:
     """A `sys.excepthook` that explains the error which ends a script, and then leaves it to `previous`."""
 
     def excepthook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:

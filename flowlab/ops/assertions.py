@@ -17,11 +17,12 @@ from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import to_value
 from flowlab.messages import fail, say
 from flowlab.ops.arrays import reshaping
-from flowlab.ops.arrays.array_rules import spelt
 from flowlab.ops.debugging import Assert, first_few
 from flowlab.ops.identity import no_op
 from flowlab.ops.math import comparisons
 from flowlab.ops.math.reductions import reduce_all
+from flowlab.ops.shape_rules import shape_error
+from flowlab.ops.signatures import described, respelt
 
 Check = Callable[..., Node | None]
 Test = Callable[..., Tensor]
@@ -43,9 +44,7 @@ def _require(
 
 
 def _named(check: Check, name: str, claim: str) -> Check:
-    check.__name__ = check.__qualname__ = name
-    check.__doc__ = f"An operation that stops the run unless `{claim}` for every element."
-    return check
+    return described(check, name, f"An operation that stops the run unless `{claim}` for every element.")
 
 
 def _comparing(function: str, sign: str, test: Test) -> Check:
@@ -116,71 +115,42 @@ def assert_near(
         return _require("|x - y| <= atol + rtol * |y|", close, {"x": x, "y": y}, data, summarize, message)
 
 
-def _ranked(
-    x: Any,
-    claim: str,
-    test: Callable[[Tensor], Tensor],
-    data: Any,
-    summarize: int | None,
-    message: str | None,
-) -> Node | None:
-    x = convert(x, name="x")
-    holds = test(reshaping.rank(x))
-    certain = constant_value(holds)
-    if certain is None:
-        return _require(claim, holds, {"shape(x)": reshaping.shape(x)}, data, summarize, message)
-    if not certain:
-        raise fail(ValueError, "debugging.rank", message=_lead(message), x=x, shape=spelt(x), claim=claim)
-    return no_op("static_checks_determined_all_ok")
-
-
 def _lead(message: str | None) -> str:
     return f"{message}: " if message else ""
 
 
-def assert_rank(
-    x: Any,
-    rank: Any,
-    data: Any = None,
-    summarize: int | None = None,
-    message: str | None = None,
-    name: str | None = None,
-) -> Node | None:
-    """An operation that stops the run unless `x` has this rank."""
-    with op_scope(name, "assert_rank"):
-        return _ranked(
-            x, f"rank == {rank}", lambda has: comparisons.equal(has, rank), data, summarize, message
-        )
+def _ranking(function: str, sign: str, test: Test, doc: str) -> Check:
+    def check(
+        x: Any,
+        rank: Any,
+        data: Any = None,
+        summarize: int | None = None,
+        message: str | None = None,
+        name: str | None = None,
+    ) -> Node | None:
+        with op_scope(name, function):
+            x, claim = convert(x, name="x"), f"rank {sign} {rank}"
+            holds = test(reshaping.rank(x), rank)
+            if (certain := constant_value(holds)) is None:
+                return _require(claim, holds, {"shape(x)": reshaping.shape(x)}, data, summarize, message)
+            if not certain:
+                raise shape_error("debugging.rank", x, message=_lead(message), claim=claim)
+            return no_op("static_checks_determined_all_ok")
+
+    return described(check, function, f"An operation that stops the run unless `x` has {doc}.")
 
 
-def assert_rank_at_least(
-    x: Any,
-    rank: Any,
-    data: Any = None,
-    summarize: int | None = None,
-    message: str | None = None,
-    name: str | None = None,
-) -> Node | None:
-    """An operation that stops the run unless `x` has this rank or more."""
-    with op_scope(name, "assert_rank_at_least"):
-        return _ranked(x, f"rank >= {rank}", lambda has: has >= rank, data, summarize, message)
+def _is_among(has: Tensor, ranks: Sequence[Any]) -> Tensor:
+    return reduce(operator.or_, [comparisons.equal(has, rank) for rank in ranks])
 
 
-def assert_rank_in(
-    x: Any,
-    ranks: Sequence[Any],
-    data: Any = None,
-    summarize: int | None = None,
-    message: str | None = None,
-    name: str | None = None,
-) -> Node | None:
-    """An operation that stops the run unless `x` has one of these ranks."""
-
-    def test(has: Tensor) -> Tensor:
-        return reduce(operator.or_, [comparisons.equal(has, rank) for rank in ranks])
-
-    with op_scope(name, "assert_rank_in"):
-        return _ranked(x, f"rank in {ranks}", test, data, summarize, message)
+assert_rank = _ranking("assert_rank", "==", comparisons.equal, "this rank")
+assert_rank_at_least = _ranking("assert_rank_at_least", ">=", operator.ge, "this rank or more")
+assert_rank_in = respelt(
+    _ranking("assert_rank_in", "in", _is_among, "one of these ranks"),
+    "x ranks data summarize message name",
+    ranks="rank",
+)
 
 
 def assert_type(
@@ -207,12 +177,5 @@ def assert_scalar(tensor: Any, name: str | None = None, message: str | None = No
     """Raise now if `tensor` is known not to be a scalar."""
     x = convert(tensor, name=name)
     if x.dims:
-        raise fail(
-            ValueError,
-            "debugging.rank",
-            message=_lead(message),
-            x=tensor,
-            shape=spelt(tensor),
-            claim="rank == 0",
-        )
+        raise shape_error("debugging.rank", x, message=_lead(message), claim="rank == 0")
     return x

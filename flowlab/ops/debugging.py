@@ -17,10 +17,10 @@ from flowlab.engine.state import State
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import either, require_rank
+from flowlab.ops.arguments import either
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
 from flowlab.ops.identity import IDENTITY
-from flowlab.ops.shape_rules import like_input
+from flowlab.ops.shape_rules import like_input, require_rank
 
 
 def first_few(value: Array, summarize: int | None) -> str:
@@ -157,7 +157,6 @@ TIMESTAMP = OpDef(
     infer=lambda: (dtypes.float64, ()),
     gradient=NO_INPUTS,
     formula="now()",
-    symbol="now",
     effect="reads",
 )
 

@@ -1,7 +1,7 @@
 """Shorthand for the many ops that work element by element, and for the functions that apply them."""
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,9 +11,8 @@ from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
 from flowlab.ops.shape_rules import like_input
+from flowlab.ops.signatures import described
 from flowlab.ops.slopes import Slope
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class UnaryFunction(Protocol):
@@ -46,7 +45,7 @@ def elementwise(
         formula=formula or f"{symbol}({{x}})",
         symbol=symbol,
         elements=ELEMENTWISE,
-    )
+    ).having("portable")
 
 
 def unary(definition: OpDef, doc: str) -> UnaryFunction:
@@ -65,13 +64,6 @@ def binary(definition: OpDef, doc: str) -> BinaryFunction:
         return definition(x, y, name=name)
 
     return described(apply, _snake_case(definition.type), doc)
-
-
-def described(function: Function, name: str, doc: str | None) -> Function:
-    """Give a function that another one made its own name and docstring, for `help()`."""
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
-    return function
 
 
 def _snake_case(op_type: str) -> str:

@@ -17,6 +17,7 @@ from flowlab.ops.arrays.filled import zeros_like
 from flowlab.ops.arrays.joining import stack, unstack
 from flowlab.ops.arrays.reshaping import reshape
 from flowlab.ops.math.broadcasting import BROADCAST_TO, shape_of
+from flowlab.ops.shape_rules import shape_error
 
 _LARGEST_HESSIAN = 1000
 
@@ -94,9 +95,7 @@ def hessians(
 def _hessian(ys: Any, x: Tensor) -> Tensor:
     size = shapes.element_count(x.dims)
     if x.dims is None or size is None or size > _LARGEST_HESSIAN:
-        raise fail(
-            ValueError, "gradients.hessian_size", x=x, shape=shapes.spell(x.dims), most=_LARGEST_HESSIAN
-        )
+        raise shape_error("gradients.hessian_size", x, most=_LARGEST_HESSIAN)
     (first,) = gradients(ys, x, unconnected_gradients="zero")
     slopes = unstack(reshape(first, [size]))
     rows = [gradients(slope, x, unconnected_gradients="zero")[0] for slope in slopes]

@@ -14,10 +14,9 @@ from flowlab.engine.tensor_shape import as_dims
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_shape
 from flowlab.ops.element_rules.linear import EVERY, Moved
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
-from flowlab.ops.shape_rules import like_input
+from flowlab.ops.shape_rules import like_input, require_shape
 from flowlab.ops.slopes import constant_slope
 
 IDENTITY = OpDef(
@@ -30,21 +29,15 @@ IDENTITY = OpDef(
     formula="{input}",
     symbol="=",
     rearranges=True,
-).having("passes_on", "views")
+).having("passes_on", "views", "portable")
 
-STOP_GRADIENT = OpDef(
-    "StopGradient",
-    {"input": ANY},
-    kernel=lambda input: input,
-    inline="{input}",
-    infer=like_input,
-    gradient=STOPPED,
-    formula="{input}",
-    symbol="stop",
-    elements=ELEMENTWISE,
-).having("passes_on", "views")
+STOP_GRADIENT = replace(
+    IDENTITY, type="StopGradient", gradient=STOPPED, symbol="stop", rearranges=False, elements=ELEMENTWISE
+)
 
-NO_OP = OpDef("NoOp", {}, kernel=tuple, infer=tuple, gradient=NO_INPUTS, symbol="group", many_outputs=True)
+NO_OP = OpDef(
+    "NoOp", {}, kernel=tuple, infer=tuple, gradient=NO_INPUTS, symbol="group", many_outputs=True
+).having("portable")
 
 
 @keeping_slices_in_v2
@@ -83,7 +76,7 @@ IDENTITY_N = OpDef(
     symbol="=",
     many_outputs=True,
     elements=Moved(EVERY),
-)
+).having("portable")
 
 
 def identity_n(input: Any, name: str | None = None) -> list[Tensor]:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from flowlab.engine import hooks, shapes
-from flowlab.engine.calls import forwards_calls, public
 from flowlab.engine.definition import OpDef
 from flowlab.engine.dispatch import convert, dispatch
-from flowlab.engine.stacks import is_keras, is_library
+from flowlab.engine.origins.calls import forwards_calls, public
+from flowlab.engine.origins.stacks import is_keras, is_library
 from flowlab.engine.tensors import Binary, Operand, SymbolicTensor, Tensor
 from flowlab.messages import fail
 from flowlab.ops.arrays import indexing

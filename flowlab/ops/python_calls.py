@@ -17,7 +17,7 @@ from flowlab.engine.modes import executing_eagerly
 from flowlab.engine.nodes import Node
 from flowlab.engine.state import State
 from flowlab.engine.tensors import EagerTensor, Tensor
-from flowlab.engine.values import Value, handed_over, to_value
+from flowlab.engine.values import Array, handed_over, to_value
 from flowlab.messages import fail
 
 _RAISED_AS: dict[type[Exception], type[errors.OpError]] = {
@@ -60,7 +60,7 @@ def _listed(returned: Any, func: Callable[..., Any], count: int) -> Sequence[Any
     return results[:count]
 
 
-def _call_with_arrays(*input: Value, func: Callable[..., Any], Tout: Sequence[DType]) -> list[Value]:
+def _call_with_arrays(*input: Array, func: Callable[..., Any], Tout: Sequence[DType]) -> list[Array]:
     values = []
     for result, wanted in zip(_results(func, list(map(handed_over, input)), len(Tout)), Tout, strict=True):
         value, dtype = to_value(result if isinstance(result, str | bytes) else np.asarray(result))
@@ -71,8 +71,8 @@ def _call_with_arrays(*input: Value, func: Callable[..., Any], Tout: Sequence[DT
 
 
 def _call_with_tensors(
-    state: State, node: Node, *input: Value, func: Callable[..., Any], Tout: Sequence[DType]
-) -> list[Value]:
+    state: State, node: Node, *input: Array, func: Callable[..., Any], Tout: Sequence[DType]
+) -> list[Array]:
     pairs = zip(input, node.inputs, strict=True)
     tensors = [EagerTensor(value.copy(), tensor.dtype.base_dtype) for value, tensor in pairs]
     results = _results(func, tensors, len(Tout))
@@ -86,7 +86,6 @@ PY_FUNC_STATELESS = OpDef(
     infer=lambda *input, func, Tout: [(dtype, None) for dtype in Tout],
     gradient=Blocked("debugging.python_is_opaque"),
     formula="python({input})",
-    symbol="python",
     many_outputs=True,
     opaque=True,
 )

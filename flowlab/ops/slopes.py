@@ -21,9 +21,6 @@ class Slope(NamedTuple):
     derive: Callable[..., Tensor | float]
     times: Callable[[Tensor, Tensor], Tensor] = operator.mul  # How upstream is multiplied by it.
 
-    def formula_for(self, node: Node) -> str:
-        return self.formula if isinstance(self.formula, str) else self.formula(node)
-
     def share(self, upstream: Tensor, node: Node, index: int) -> Share:
         local = self.derive(*node.inputs, node.outputs[0], **node.attrs)
         if isinstance(local, Tensor) or local != 1 or len(node.inputs) > 1:

@@ -15,8 +15,9 @@ from flowlab.engine.tensor_shape import as_dims
 from flowlab.engine.tensors import EagerTensor, HasValue, Operand, Tensor
 from flowlab.engine.values import Array, settled, to_value
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_shape
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
+from flowlab.ops.readings import reads
+from flowlab.ops.shape_rules import require_shape
 
 
 def constant(
@@ -96,3 +97,8 @@ PLACEHOLDER_WITH_DEFAULT = OpDef(
 def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
     """A placeholder that has the value of `input` when it is not fed."""
     return PLACEHOLDER_WITH_DEFAULT(input, shape=as_dims(shape), name=name)
+
+
+@reads(PLACEHOLDER_WITH_DEFAULT.type)
+def _read_with_default(input: Tensor, *, dtype: Any = None, shape: Dims = None, name: str) -> Tensor:
+    return PLACEHOLDER_WITH_DEFAULT(input, shape=shape, name=name)

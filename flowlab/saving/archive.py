@@ -12,7 +12,7 @@ import numpy as np
 
 from flowlab.engine import dtypes
 from flowlab.engine.errors import DataLossError, UnimplementedError
-from flowlab.engine.values import Array, Value, settled
+from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
 
 FORMAT = "flowlab"
@@ -42,7 +42,7 @@ class Arrays:
     def __init__(self, members: Sequence[Array] = ()) -> None:
         self.members = list(members)
 
-    def put(self, value: Value) -> dict[str, int]:
+    def put(self, value: Array | np.generic) -> dict[str, int]:
         array = np.asarray(value)
         if array.dtype != object:
             return {"array": self._append(array)}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from flowlab.engine.errors import DataLossError
 from flowlab.messages import fail
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.arguments import check_unused
 from flowlab.saving.archive import replacing
 
 PathLike = str | os.PathLike[str]

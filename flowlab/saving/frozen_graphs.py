@@ -20,17 +20,25 @@ from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import settled
 from flowlab.messages import fail, problem_of, say
-from flowlab.ops.graph_nodes import HOLDERS_OF_VARIABLES, IDLE_ATTRIBUTES, READINGS
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.identity import IDENTITY
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.readings import reading_of
+from flowlab.ops.variables.access import VARIABLE_TYPES
 from flowlab.saving.archive import replacing
 from flowlab.saving.checkpoint_state import PathLike
 from flowlab.saving.checkpoints import listed
 from flowlab.saving.graph_checks import check_arguments
+from flowlab.saving.graph_reader import load_ops
 from flowlab.summary.protos import DTYPES, GraphDef, make_ndarray
 
 _MOST_ELEMENTS = 2**29  # A constant is at most 2 GB in TensorFlow too. One value can stand for them all.
 _FIRST_WITH_SCALAR_PLACEHOLDERS = 22  # In earlier versions of the format, an empty shape meant any shape.
+# They repeat what the inputs say, or choose between algorithms with one result.
+_IDLE_ATTRIBUTES = """
+    T U N TI Tidx Tshape Tperm Tdim Tlen Tpaddings Tmultiples Tindices Tparams Taxis Tlabels Tk Index SrcT
+    use_cudnn_on_gpu grad_a grad_b grad_x grad_y sorted exponential_avg_factor incompatible_shape_error
+    bad_indices_policy
+""".split()  # noqa: SIM905
 
 
 def write_graph(graph_or_graph_def: Any, logdir: PathLike, name: str, as_text: bool = True) -> str:
@@ -81,8 +89,9 @@ def _check_is_graph_def(graph_def: Any) -> None:
 
 
 def _check_types(graph_def: Any) -> None:
-    unknown = {node.op: node.name for node in reversed(graph_def.node) if node.op not in READINGS}
-    if holders := unknown.keys() & HOLDERS_OF_VARIABLES:
+    load_ops("ops")
+    unknown = {node.op: node.name for node in reversed(graph_def.node) if not reading_of(node.op)}
+    if holders := unknown.keys() & VARIABLE_TYPES:
         raise fail(ValueError, "frozen.has_variables", name=unknown[min(holders)])
     if unknown:
         raise fail(ValueError, "frozen.unknown_ops", types=listed(unknown), name=unknown[min(unknown)])
@@ -173,20 +182,30 @@ class _Importer:
         return tensor
 
     def _operation(self, node: Any, inputs: list[Tensor], name: str) -> Operation:
-        attrs = {
-            key: _value(value)
-            for key, value in node.attr.items()
-            if key not in IDLE_ATTRIBUTES and not key.startswith("_")
-        }
+        attrs = _attributes(node)
         if self._is_early and not inputs and attrs.get("shape") == ():
             attrs["shape"] = None
         if "value" in attrs and attrs["value"].dtype != attrs["dtype"].storage:
             raise ValueError
-        made = READINGS[node.op](*inputs, name=f"{name}/", **attrs)
+        read = reading_of(node.op)
+        assert read is not None
+        made = read(*inputs, name=f"{name}/", **attrs)
         op = made if isinstance(made, Node) else made.op
         assert isinstance(op, Operation)
         check_arguments(op.definition.kernel, len(op.inputs) + 2 * op.definition.takes_state, op.attrs)
         return op if op.name == name else IDENTITY(made, name=f"{name}/").op  # type: ignore[attr-defined]
+
+
+def _attributes(node: Any) -> dict[str, Any]:
+    """Those that can change a result, as flowlab spells them."""
+    attrs = {
+        "keepdims" if key == "keep_dims" else key: _value(value)
+        for key, value in node.attr.items()
+        if key not in _IDLE_ATTRIBUTES and not key.startswith("_")
+    }
+    if numbers := attrs.pop("explicit_paddings", ()):
+        attrs["padding"] = list(zip(numbers[::2], numbers[1::2], strict=True))
+    return attrs
 
 
 def _value(attr: Any) -> Any:

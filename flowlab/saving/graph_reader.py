@@ -6,11 +6,11 @@ import pkgutil
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
 from flowlab.engine import dtypes
-from flowlab.engine.calls import Call
 from flowlab.engine.context import overriding
 from flowlab.engine.definition import UNREAD, OpDef, Spec, registry
 from flowlab.engine.dialects import V1, V2
@@ -18,6 +18,7 @@ from flowlab.engine.dispatch import convert
 from flowlab.engine.errors import DataLossError, UnimplementedError, UnknownError
 from flowlab.engine.gradient_rules import NO_RULE
 from flowlab.engine.graph import Graph
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Tensor
 from flowlab.messages import fail
@@ -223,11 +224,17 @@ def _unknown_op_types(description: dict[str, Any]) -> set[str]:
     graphs = [description, *description["subgraphs"]]
     types = {entry["type"] for graph in graphs for entry in graph["operations"] if entry["attrs"] is not None}
     require(all(isinstance(each, str) for each in types))
-    if not types <= registry.keys():  # Some families of ops load only when they are first used.
-        for room in _ROOMS_WITH_OPS:
-            for module in pkgutil.walk_packages([str(Path(__file__).parents[1] / room)], f"flowlab.{room}."):
-                importlib.import_module(module.name)
+    if not types <= registry.keys():
+        load_ops(*_ROOMS_WITH_OPS)
     return types - registry.keys()
+
+
+@cache
+def load_ops(*rooms: str) -> None:
+    """Declare every op of these rooms. Some families load only when they are first used."""
+    for room in rooms:
+        for module in pkgutil.walk_packages([str(Path(__file__).parents[1] / room)], f"flowlab.{room}."):
+            importlib.import_module(module.name)
 
 
 def _replacements(graph: Graph, description: dict[str, Any], input_map: Mapping[str, Any]) -> dict[str, Any]:

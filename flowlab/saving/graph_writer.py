@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from flowlab.engine.calls import Call
 from flowlab.engine.definition import registry
 from flowlab.engine.dtypes import DType
 from flowlab.engine.graph import Graph
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.ops.collection_keys import GraphKeys

@@ -12,37 +12,35 @@ from typing import Any
 import numpy as np
 
 from flowlab.eager.trackable import Trackable
-from flowlab.engine.calls import SpeaksDialect
 from flowlab.engine.hooks import Displayed
+from flowlab.engine.origins.calls import SpeaksDialect
 from flowlab.engine.tensors import Tensor
 from flowlab.layers.sharing import Template
 from flowlab.ops.variables.variable import Variable, holder_of
+from flowlab.saving.announcing import original_of
 from flowlab.train.averages import ExponentialMovingAverage
 from flowlab.train.optimizer import Optimizer
 
 _INERT = (type(None), int, float, complex, str, bytes, np.ndarray, np.generic, Tensor, type, Enum)
-_LASTING = (
-    type(None),
-    int,
-    float,
-    str,
-    bytes,
-    np.generic,
-    Enum,
-    type,
-)  # Keys that read the same in every process.
+# Keys that read the same in every process.
+_LASTING = (type(None), int, float, str, bytes, np.generic, Enum, type)
 _SEQUENCES = (list, tuple, deque)
 
 
 def parts_of(thing: Any) -> tuple[dict[str, Any], list[Any]]:
     """The parts that might hold state: those with a name to find them by in another process, and the rest."""
-    pairs = [(key, holder_of(part)) for key, part in _items(thing) if not isinstance(part, _INERT)]
+    pairs = [(key, as_part(part)) for key, part in _items(thing) if not isinstance(part, _INERT)]
     named: dict[str, Any] = {}
     nameless = list(thing) if isinstance(thing, Set) else []
     for key, part in pairs:
         if not _is_lasting(key) or named.setdefault(str(key), part) is not part:
             nameless.append(part)
     return named, nameless
+
+
+def as_part(thing: Any) -> Any:
+    """What really holds the state, if this only stands for it."""
+    return holder_of(original_of(thing))
 
 
 def slots_of(thing: Any) -> dict[str, dict[int, Variable]]:

@@ -16,20 +16,20 @@ from flowlab.eager.trackable import Unneeded
 from flowlab.engine.errors import InvalidArgumentError
 from flowlab.engine.state import eager_state
 from flowlab.engine.tensors import EagerTensor, Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
 from flowlab.ops.variables.variable import Variable
 from flowlab.saving.archive import reading
 from flowlab.saving.checkpoints import check_fit
 
-Change = Callable[[], None]
+Delivery = Callable[[], None]
 
 
 class Keeper(NamedTuple):
     attribute: str  # The last part of its value's key.
     value: Callable[[Any, str], Array]  # From the thing and its path.
     # From the thing, the key, the saved value and its file. Only the change that it returns alters anything.
-    prepare: Callable[[Any, str, Array, Path], Change]
+    prepare: Callable[[Any, str, Array, Path], Delivery]
 
 
 def keeper_of(thing: Any) -> Keeper | None:
@@ -43,7 +43,7 @@ def keeper_of(thing: Any) -> Keeper | None:
         is_random = isinstance(thing._stage, EagerTensor) and places.is_random(thing._stage.value)
         return _DATASET if is_random else None
     is_generator = isinstance(thing, random.Random) and not isinstance(thing, random.SystemRandom)
-    return _RANDOM if is_generator or isinstance(thing, np.random.Generator | np.random.RandomState) else None
+    return RANDOM if is_generator or isinstance(thing, np.random.Generator | np.random.RandomState) else None
 
 
 def _carried(edge: Tensor) -> Any:
@@ -52,7 +52,7 @@ def _carried(edge: Tensor) -> Any:
     return edge.value
 
 
-def _prepare_variable(variable: Variable, key: str, value: Array, file: Path) -> Change:
+def _prepare_variable(variable: Variable, key: str, value: Array, file: Path) -> Delivery:
     check_fit(variable, key, value, ValueError, InvalidArgumentError)
     cell = _carried(variable.handle)
     return lambda: setattr(cell, "value", value)
@@ -65,14 +65,14 @@ def _stage_and_progress(thing: Iterator | Dataset) -> tuple[Any, Any]:
     return stage, progress
 
 
-def _place(thing: Iterator | Dataset, path: str) -> Value:
+def _place(thing: Iterator | Dataset, path: str) -> Array:
     try:
         return places.written(*_stage_and_progress(thing), eager_state)
     except places.CannotSave:
         raise fail(ValueError, "saving.unsavable_pipeline", name=path) from None
 
 
-def _prepare_place(thing: Iterator | Dataset, key: str, value: Array, file: Path) -> Change:
+def _prepare_place(thing: Iterator | Dataset, key: str, value: Array, file: Path) -> Delivery:
     stage, _ = _stage_and_progress(thing)
     with reading(file):
         try:
@@ -110,7 +110,7 @@ def _set_random_state(generator: Any, state: Any) -> None:
         generator.bit_generator.state = state
 
 
-def _prepare_random(generator: Any, key: str, value: Array, file: Path) -> Change:
+def _prepare_random(generator: Any, key: str, value: Array, file: Path) -> Delivery:
     with reading(file):
         state = json.loads(value.item())
     try:
@@ -125,4 +125,4 @@ _VARIABLE = Keeper(
 )
 _ITERATOR = Keeper("ITERATOR_STATE", _place, _prepare_place)
 _DATASET = Keeper("DATASET_STATE", _place, _prepare_place)
-_RANDOM = Keeper("RANDOM_STATE", _random_state, _prepare_random)
+RANDOM = Keeper("RANDOM_STATE", _random_state, _prepare_random)

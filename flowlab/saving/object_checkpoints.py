@@ -7,10 +7,10 @@ from typing import Any
 
 from flowlab.eager.trackable import Trackable
 from flowlab.engine import dtypes
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.modes import executing_eagerly, init_scope
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.messages import fail
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.scopes import name_scope
 from flowlab.ops.variables.variable import Variable
 from flowlab.saving.checkpoint_state import (

@@ -17,7 +17,7 @@ from flowlab.saving.keepers import Keeper, keeper_of
 # A JSON list with an entry for each object: the key of its value, or else the numbers of its parts by name.
 OBJECTS_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
-Entry = str | dict[str, int]
+ObjectEntry = str | dict[str, int]
 
 
 class Stateful(NamedTuple):
@@ -50,7 +50,7 @@ def named_slots(thing: Any, keys: Mapping[Hashable, str]) -> dict[str, Variable]
     return named
 
 
-def leading_to(ends: Iterable[int], entries: list[Entry]) -> set[int]:
+def leading_to(ends: Iterable[int], entries: list[ObjectEntry]) -> set[int]:
     """The numbers of these objects, and of all that hold them."""
     holders: list[list[int]] = [[] for _ in entries]
     for number, entry in enumerate(entries):
@@ -69,7 +69,7 @@ class Survey:
 
     def __init__(self, root: Any) -> None:
         self.stateful: dict[str, Stateful] = {}
-        self._entries: list[Entry] = []
+        self._entries: list[ObjectEntry] = []
         self._queue: list[tuple[Any, str]] = []
         self._numbers: dict[Hashable, int] = {}
         self._nameless: list[tuple[Any, str]] = []
@@ -126,7 +126,7 @@ class Survey:
                 named, nameless = parts_of(thing)
                 self._nameless += [(part, path) for part in (*named.values(), *nameless)]
 
-    def _renumbered(self, useful: list[int]) -> list[Entry]:
+    def _renumbered(self, useful: list[int]) -> list[ObjectEntry]:
         places = {number: place for place, number in enumerate(useful)}
         return [
             entry if isinstance(entry, str) else {name: places[n] for name, n in entry.items() if n in places}

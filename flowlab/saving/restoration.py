@@ -9,13 +9,13 @@ from typing import Any, Self
 from flowlab.eager.trackable import Trackable
 from flowlab.messages import fail
 from flowlab.ops.variables import late_values
-from flowlab.ops.variables.variable import holder_of
+from flowlab.saving.announcing import announcing, original_of
 from flowlab.saving.archive import reading, require
 from flowlab.saving.checkpoint_state import values_file
 from flowlab.saving.checkpoints import listed, read_checkpoint
-from flowlab.saving.holdings import fingerprint, parts_of
-from flowlab.saving.keepers import Change, keeper_of
-from flowlab.saving.object_graph import OBJECTS_KEY, Entry, Survey, identity_of, leading_to, named_slots
+from flowlab.saving.holdings import as_part, fingerprint, parts_of
+from flowlab.saving.keepers import RANDOM, Delivery, keeper_of
+from flowlab.saving.object_graph import OBJECTS_KEY, ObjectEntry, Survey, identity_of, leading_to, named_slots
 from flowlab.saving.tensorflow_objects import entries_of
 
 # An object, the number of its entry, and the nearest object at or above it that a weak reference can follow.
@@ -30,11 +30,14 @@ class _Matcher:
         self.waiting = read_checkpoint(prefix)
         self.keys: dict[Hashable, str] = {}  # The key that each restored thing got.
         self._restored: list[Any] = []  # Held, so that no other object can take one's id.
+        self._await_generators: set[int] = set()  # The objects that lack a random generator.
         if OBJECTS_KEY not in self.waiting:
             raise fail(ValueError, "saving.saved_by_name", prefix=prefix)
         with reading(self._file):
             objects = self.waiting.pop(OBJECTS_KEY).item()
-            self._entries: list[Entry] = json.loads(objects) if objects[:1] == b"[" else entries_of(objects)
+            self._entries: list[ObjectEntry] = (
+                json.loads(objects) if objects[:1] == b"[" else entries_of(objects)
+            )
             require(isinstance(self._entries, list) and isinstance(self._entries[0], dict))
             for entry in self._entries:
                 if isinstance(entry, str):
@@ -44,7 +47,7 @@ class _Matcher:
 
     def match(self, start: Any, number: int, owner: Any) -> None:
         """Restore what is under an object. If any of it cannot have its value, nothing changes."""
-        changes: dict[str, tuple[Any, Change]] = {}
+        changes: dict[str, tuple[Any, Delivery]] = {}
         holders: list[_Match] = []
         seen = {identity_of(start)}
 
@@ -63,7 +66,7 @@ class _Matcher:
                 ):
                     changes[entry] = thing, keeper.prepare(thing, entry, self.waiting[entry], self._file)
 
-        def unseen(parts: dict[str, Any], entry: Entry, owner: Any) -> list[_Match]:
+        def unseen(parts: dict[str, Any], entry: ObjectEntry, owner: Any) -> list[_Match]:
             assert isinstance(entry, dict)
             found = {
                 identity_of(part): (part, entry[name], owner) for name, part in parts.items() if name in entry
@@ -84,10 +87,7 @@ class _Matcher:
         self._await_the_rest(holders)
 
     def _await_the_rest(self, holders: list[_Match]) -> None:
-        ends = (
-            n for n, entry in enumerate(self._entries) if isinstance(entry, str) and entry in self.waiting
-        )
-        unfinished = leading_to(ends, self._entries)
+        unfinished = self._awaiting()
         for thing, number, owner in holders:
             late_values.watches.pop(id(thing), None)  # It may be an earlier restore's.
             if isinstance(thing, Trackable):
@@ -99,11 +99,30 @@ class _Matcher:
         for place, watch in list(late_values.watches.items()):
             if isinstance(watch, _Watch) and watch.matcher is self and watch.number not in unfinished:
                 del late_values.watches[place]
+        self._await_generators = self._awaiting(RANDOM.attribute)
+        for thing, number, _ in holders:
+            if number in self._await_generators:
+                attributes = getattr(thing, "__dict__", {})
+                for name, part in attributes.items():
+                    attributes[name] = self._to_hold(thing, number, name, part)
 
-    def _match_part(self, number: int, holder: Callable[[], Any], name: str, part: Any) -> None:
+    def _awaiting(self, attribute: str = "") -> set[int]:
+        """The numbers of the objects that have yet to get some value, or one of this kind."""
+        keys = {key for key in self.waiting if key.endswith(attribute)}
+        ends = (n for n, entry in enumerate(self._entries) if isinstance(entry, str) and entry in keys)
+        return leading_to(ends, self._entries) if keys else set()
+
+    def _to_hold(self, holder: Any, number: int, name: str, part: Any) -> Any:
+        """What an attribute is to hold: its part, or a stand-in through which a generator will arrive."""
+        entry = self._entries[number]
+        is_awaited = isinstance(entry, dict) and entry.get(name) in self._await_generators
+        return announcing(original_of(part), (vars(holder), name)) if is_awaited else part
+
+    def _match_part(self, number: int, holder: Callable[[], Any], name: str, part: Any) -> Any:
         entry = self._entries[number]
         if isinstance(entry, dict) and name in entry:
-            self.match(holder_of(part), entry[name], holder())
+            self.match(as_part(part), entry[name], holder())
+        return self._to_hold(holder(), number, name, part)
 
 
 class _Watch:

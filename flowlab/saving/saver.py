@@ -1,23 +1,22 @@
 """`tf.train.Saver`: variables' values to a file, and back."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from flowlab.engine import shapes
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.errors import InvalidArgumentError
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import executing_eagerly, get_default_graph
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.run.session import Session
 from flowlab.engine.state import Cell
 from flowlab.engine.tensors import EagerTensor, HasValue, Operand
-from flowlab.engine.values import Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.variables.lists import global_variables
 from flowlab.ops.variables.variable import Variable
 from flowlab.saving import checkpoint_state as lists
@@ -165,12 +164,12 @@ class Saver(SpeaksDialect):
         number = int(sess.run(step) if sess and is_symbolic else step)
         return f"-{number:08d}" if self._pad_step_number else f"-{number}"
 
-    def _fitted(self, prefix: str, name: str, saved: Mapping[str, Value]) -> Value:
+    def _fitted(self, prefix: str, name: str, saved: Mapping[str, Array]) -> Array:
         if name not in saved:
             raise missing_variable(prefix, name, saved)
         variable, value = self._variables[name], saved[name]
-        if self._reshape and shapes.element_count(variable.dims) == value.size:
-            value = np.reshape(value, variable.dims)
+        if self._reshape and shapes.is_known(dims := variable.dims) and math.prod(dims) == value.size:
+            value = value.reshape(dims)
         check_fit(variable, name, value, InvalidArgumentError, InvalidArgumentError)
         return value
 

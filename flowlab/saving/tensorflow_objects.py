@@ -4,12 +4,12 @@ import warnings
 from typing import Any
 
 from flowlab.messages import say
-from flowlab.saving.object_graph import Entry, slot_name
+from flowlab.saving.object_graph import ObjectEntry, slot_name
 
 _VALUE = "VARIABLE_VALUE"
 
 
-def entries_of(message: bytes) -> list[Entry]:
+def entries_of(message: bytes) -> list[ObjectEntry]:
     from flowlab.summary.schemas import ObjectGraph  # Protobuf is slow to import.
 
     nodes = ObjectGraph.FromString(message).nodes

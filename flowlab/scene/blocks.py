@@ -19,7 +19,7 @@ Rich = str
 
 
 @dataclass(frozen=True)
-class Request:
+class Query:
     """A question from the explorer to `Scene.answer`."""
 
     action: str
@@ -73,7 +73,7 @@ class Equation:
 
 
 @dataclass(frozen=True)
-class Line:
+class CodeLine:
     """A line of the learner's source."""
 
     number: int | None  # None for a heading, such as "cell [3]".
@@ -87,15 +87,15 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Listing:
-    lines: tuple[Line, ...]
+class CodeListing:
+    lines: tuple[CodeLine, ...]
     hint: Rich = ""  # Under it, until a line is pointed at.
 
 
 @dataclass(frozen=True)
 class Column:
     label: Rich
-    request: Request | None = None  # Sent when the column is picked.
+    request: Query | None = None  # Sent when the column is picked.
     current: bool = False
     odd: bool = False  # A dotted outline: a run that differs from the others.
 
@@ -105,7 +105,7 @@ class Row:
     label: Rich
     cells: tuple[Rich, ...]
     tone: Tone = "plain"
-    request: Request | None = None  # Sent when the row is picked.
+    request: Query | None = None  # Sent when the row is picked.
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Curve:
 
     title: Rich
     series: Series
-    requests: tuple[Request | None, ...] = ()  # One a point, sent when it is picked.
+    requests: tuple[Query | None, ...] = ()  # One a point, sent when it is picked.
     axis: str = ""  # What the points are: "run".
 
 
@@ -131,7 +131,7 @@ class Button:
     """Sends a request, or else copies some text."""
 
     label: str
-    request: Request | None = None
+    request: Query | None = None
     copy: str = ""
     current: bool = False
 
@@ -156,7 +156,7 @@ class Form:
 
 
 @dataclass(frozen=True)
-class Figure:
+class StillGraph:
     """A further graph, as a still picture."""
 
     diagram: Diagram
@@ -190,11 +190,11 @@ class Columns:
 Block = (
     Text
     | Equation
-    | Listing
+    | CodeListing
     | Table
     | Curve
     | Form
-    | Figure
+    | StillGraph
     | Details
     | Columns
     | SizeChart

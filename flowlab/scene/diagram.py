@@ -64,13 +64,11 @@ class Output:
     fed: bool = False
     fetched: bool = False  # In a symbolic graph: the tensor on show, which says "no value yet".
     feedable: bool = True
-    is_counter: bool = (
-        False  # It is the number in the next turn's title, so between folded turns it has no wire.
-    )
+    is_counter: bool = False  # It is the number in the next turn's title, so folded turns need no wire.
 
 
 @dataclass(frozen=True)
-class Write:
+class WriteTag:
     """What a run left in a variable: a tag under it, at the end of a double line from each writer."""
 
     writers: tuple[str, ...]  # Node ids.
@@ -94,7 +92,7 @@ class Node:
     backward: bool = False  # A gradient op, drawn in the backward colour.
     step: int | None = None  # The step at which it runs.
     device: str = ""  # The requested device.
-    write: Write | None = None  # For a variable.
+    write: WriteTag | None = None  # For a variable.
     chart: Series | None = None  # For a summary: one point a run.
     formula: str = ""  # In the list of a folded group's contents: "0.1 × gross".
     about: str = ""  # Rich text for when it is selected: why it ran or did not, where it was written.
@@ -152,6 +150,7 @@ class Section:
     title: str
     note: str
     nodes: frozenset[str]
+    step: int = 0  # That completes it. The figure of an earlier step has a `?` in its place.
 
 
 @dataclass(frozen=True)
@@ -161,4 +160,4 @@ class Diagram:
     groups: tuple[Group, ...] = ()  # Parents before their children.
     marks: tuple[Mark, ...] = ()
     gradient_of: str = ""  # For the legend: "loss".
-    sections: tuple[Section, ...] = ()  # From the top down. If there are any, every node is in one.
+    sections: tuple[Section, ...] = ()  # In the order of reading. If there are any, every node is in one.

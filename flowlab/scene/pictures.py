@@ -1,13 +1,13 @@
 """An array too large to write out, as a picture: the slices of it that are in view, and their form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flowlab.scene.scale import as_real, largest_magnitude
-from flowlab.scene.slices import Axes, Choice, Index, cut, index_text
+from flowlab.scene.slices import Axes, Index, SliceChoice, cut, index_text
 
 GRID_SIDE = 4  # Up to this many rows and columns, a matrix shows its numbers.
 MOST_TILES = 3
@@ -24,7 +24,7 @@ Form = Literal[
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """It holds the whole array, and is drawn for one `Choice` at a time, always at the same size."""
+    """It holds the whole array, and is drawn for one `SliceChoice` at a time, always at one size."""
 
     array: NDArray[Any]
     axes: Axes
@@ -44,9 +44,7 @@ class Picture:
         rows, columns = tiles.size
         widest = 2 if axes.example in axes.plane and tiles.is_by_example else GRID_SIDE
         is_small = rows <= GRID_SIDE and columns <= widest and tiles.channels == 1
-        return (
-            cls(array, axes, "numbers", scale) if is_small and not (axes.is_image and axes.pickers) else tiles
-        )
+        return replace(tiles, form="numbers") if is_small and not (axes.is_image and axes.pickers) else tiles
 
     @property
     def is_by_example(self) -> bool:
@@ -64,7 +62,7 @@ class Picture:
     @property
     def plane(self) -> tuple[int | None, int | None]:
         """The axes of a tile's rows and columns."""
-        kept = [axis for axis, at in enumerate(self.index(Choice())) if at is None]
+        kept = [axis for axis, at in enumerate(self.index(SliceChoice())) if at is None]
         rows, columns = [None, None, *kept][-2:]
         return rows, columns
 
@@ -73,25 +71,25 @@ class Picture:
         rows, columns = self.plane
         return self.axes.size(rows), self.axes.size(columns)
 
-    def index(self, choice: Choice) -> Index:
+    def index(self, choice: SliceChoice) -> Index:
         """Of the chosen tile."""
         index, example = list(self.axes.index(choice)), self.axes.example
         if example is not None and self.is_by_example:
             index[example] = min(choice.example, self.axes.size(example) - 1)
         return tuple(index)
 
-    def in_view(self, choice: Choice, count: int = MOST_TILES) -> range:
+    def in_view(self, choice: SliceChoice, count: int = MOST_TILES) -> range:
         """The channels that have tiles: the chosen one and its neighbours."""
         count = min(count, self.channels)
         first = min(choice.channel // count * count, self.channels - count)
         return range(first, first + count)
 
-    def index_text(self, choice: Choice, count: int) -> str:
+    def index_text(self, choice: SliceChoice, count: int) -> str:
         """Of `count` tiles: "[0, :, :, 0:3]"."""
         channels = self.in_view(choice, MOST_TILES if self.form == "colour" else count)
         return index_text(self.index(choice), {self.axes.channel: channels} if channels[1:] else None)
 
-    def tiles(self, choice: Choice, count: int = MOST_TILES) -> list[NDArray[Any]]:
+    def tiles(self, choice: SliceChoice, count: int = MOST_TILES) -> list[NDArray[Any]]:
         channels = self.in_view(choice, count)
         return [as_real(cut(self.array, self.index(choice._replace(channel=each)))) for each in channels]
 
@@ -121,8 +119,6 @@ def shrunk(
         visible = real if hidden is None else np.where(hidden, 0, real)
         most, least = blocks(np.maximum, visible), blocks(np.minimum, visible)
         largest = np.where(-least > most, least, most)
-        return (
-            largest
-            if hidden is None
-            else np.where(blocks(np.logical_and, hidden), blocks(np.maximum, real), largest)
-        )
+        if hidden is None:
+            return largest
+        return np.where(blocks(np.logical_and, hidden), blocks(np.maximum, real), largest)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from flowlab.scene.blocks import Block, Button, Listing, Panel, Request, Rich, Tone
+from flowlab.scene.blocks import Block, Button, CodeListing, Panel, Query, Rich, Tone
 from flowlab.scene.diagram import Diagram, GroupKind, Mark
 from flowlab.scene.question import Question
 from flowlab.scene.sheets import Workbook
@@ -35,7 +35,7 @@ class Feed:
 
 
 @dataclass(frozen=True)
-class Call:
+class EditableCall:
     """A `sess.run` whose fetches and feeds can be edited in place, as a `WHAT_IF`."""
 
     function: str  # "sess.run"
@@ -47,7 +47,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Spot:
+class SourceSpot:
     """A place in `Scene.source`."""
 
     line: int  # An index into the listing's lines.
@@ -62,11 +62,11 @@ class SceneStep:
     label: str  # On the timeline: "pred", "w*x".
     tell: Callable[[], tuple[str, Panel]]  # Put off, so that a long run's picture need not wait for it.
     nodes: tuple[str, ...]  # The nodes marked "now". A gradient op is marked at its own `step`.
-    spot: Spot | None = None
+    spot: SourceSpot | None = None
     group: str = ""  # A long timeline labels each stretch of steps with the same group once.
     statement: str = ""  # In place of the label, on a timeline that has room for it: "pred = w * x".
     question: Question | None = None  # Asked in its place, of a learner who wants to guess first.
-    outcome: str = ""  # Under its label on the timeline: "12 → 11 nodes".
+    outcome: str = ""  # Under its label on the timeline: "12 → 11 ops".
     givens: Callable[[], Rich] = str  # What a worksheet must state, as the graph does not: "`rate = 0.1`".
 
     @property
@@ -94,7 +94,7 @@ class SceneStretch:
 
 
 @dataclass(frozen=True)
-class Held:
+class MemoryBar:
     """A bar of the memory strip: a forward value that is kept for a backward step."""
 
     label: str  # "pred = 5", "x"
@@ -108,7 +108,7 @@ class Held:
 
 @dataclass(frozen=True)
 class Memory:
-    held: tuple[Held, ...]
+    held: tuple[MemoryBar, ...]
     note: Rich = ""
 
 
@@ -132,15 +132,15 @@ class Scene:
 
     text: str  # The stable plain-text form, which states nodes, pruning and values.
     title: Rich = ""  # At the left of the header: "**Run 8 of 8**", "`tf.gradients(loss, [w, b])`".
-    call: Call | None = None  # Follows the title.
+    call: EditableCall | None = None  # Follows the title.
     summary: Rich = ""  # At the right of the header: "9 ops: 4 ran, 1 fed, 4 pruned".
     tone: Tone = "plain"  # "error" gives the red frame of an error card.
     diagram: Diagram | None = None
     unfolded: Callable[[], Diagram] | None = None  # The same run with gradients as their own ops, on demand.
     forms: tuple[str, str] | None = None  # What to call those two, if the second is something else.
     overview: Panel | None = None  # Under the graph until the learner steps.
-    source: Listing | None = None  # Beside the overview and each step.
-    beside: Listing | None = None  # Beside the graph: the function that it was traced from.
+    source: CodeListing | None = None  # Beside the overview and each step.
+    beside: CodeListing | None = None  # Beside the graph: the function that it was traced from.
     steps: tuple[SceneStep, ...] = ()
     stretches: tuple[SceneStretch, ...] = ()  # Each before those inside it.
     memory: Memory | None = None
@@ -151,7 +151,7 @@ class Scene:
     detour: Detour | None = None
     buttons: tuple[Button, ...] = ()  # In the header: "Let me guess first".
     experiments: tuple[Button, ...] = ()  # Behind the header's "Experiments" button.
-    answer: "Callable[[Request], Scene | Aside] | None" = None  # The way to ask Python about it.
+    answer: "Callable[[Query], Scene | Aside] | None" = None  # The way to ask Python about it.
     aside: "Aside | None" = None  # Open from the start.
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from flowlab.scene.diagram import Tone
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS
-from flowlab.scene.slices import Axes, Choice, Index, cut, index_text
+from flowlab.scene.slices import Axes, Index, SliceChoice, cut, index_text
 
 Mask = NDArray[np.bool_]  # Of the shape of a grid's slice.
 Position = tuple[int, int]  # A row and a column of a slice.
@@ -31,7 +31,7 @@ class Look:
     """What the learner wants to see."""
 
     address: Address
-    choice: Choice = Choice()
+    choice: SliceChoice = SliceChoice()
     slices: Mapping[int, Mapping[int, int]] = field(default_factory=dict)  # By an operand's subject and axis.
 
 
@@ -86,7 +86,7 @@ class Operator(NamedTuple):
     words: str = ""  # Above it: "add all".
 
 
-class Operand(NamedTuple):
+class TermNumber(NamedTuple):
     """A number in a line of arithmetic."""
 
     text: str
@@ -99,7 +99,7 @@ class Operand(NamedTuple):
 class Term:
     """Numbers and signs that stay together on a line, such as "+ 3 × (−1)"."""
 
-    parts: tuple[Operand | str, ...]
+    parts: tuple[TermNumber | str, ...]
     is_idle: bool = False  # It adds nothing.
 
 
@@ -114,7 +114,7 @@ class Sum:
 
 
 @dataclass(frozen=True)
-class Working:
+class Arithmetic:
     """The answer to "Where does this number come from?". Its words are rich."""
 
     title: str
@@ -139,7 +139,7 @@ class Sheet:
     statement: str  # Rich: what made it.
     result: Grid  # Among the terms.
     terms: tuple[Grid | Operator, ...]
-    working: Working
+    working: Arithmetic
     tabs: tuple[tuple[str, int], ...] = ()  # The name and subject of each result of the same step.
     sidelight: Sidelight | None = None
 

@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 Index = tuple[int | None, ...]  # A position along each axis, and None along those that a slice keeps.
-Labels = tuple[
-    tuple[int, tuple[str, ...]], ...
-]  # Some axes, each with the learner's names for its positions.
+Labels = tuple[tuple[int, tuple[str, ...]], ...]  # Some axes, with the learner's names for their positions.
 
 SMALLEST_IMAGE = 5  # The side from which a shape alone suggests an image.
 
 
-class Choice(NamedTuple):
+class SliceChoice(NamedTuple):
     """The example and the channel that a whole explorer shows."""
 
     example: int = 0
@@ -64,7 +62,7 @@ class Axes:
     def labels_of(self, axis: int | None) -> tuple[str, ...]:
         return next((names for each, names in self.labels if each == axis), ())
 
-    def index(self, choice: Choice, positions: Mapping[int, int] | None = None) -> Index:
+    def index(self, choice: SliceChoice, positions: Mapping[int, int] | None = None) -> Index:
         """Of the chosen slice. `positions`, by axis, overrule the choice. Past an axis's end is its last."""
         wanted = {self.example: choice.example, self.channel: choice.channel}
         wanted.update((positions or {}).items())

@@ -1,6 +1,7 @@
 """An array, cut down to what a view shows of it. However large the array, its summary is small."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ LONGEST_LINE = 26  # A vector that takes more characters than this is shown as a
 LONGEST_EXACT = 400
 
 
-class Cell(NamedTuple):
+class NumberCell(NamedTuple):
     """One entry of a grid. Most belong to a corner that nobody opens, so it is worded only on demand."""
 
     item: Any
@@ -56,9 +57,9 @@ class Value:
 
     text: str  # On one line: "−3.5", "[40, 60]", "[[1, 2], [0, 1]]"; for a large array, its range.
     exact: str = ""  # On hover: full precision, or for a large array its statistics.
-    cells: tuple[tuple[Cell, ...], ...] = ()  # A small matrix, or the first corner of a large one.
+    cells: tuple[tuple[NumberCell, ...], ...] = ()  # A small matrix, or the first corner of a large one.
     broken: bool = False  # It holds a nan or an inf.
-    entries: tuple[Cell, ...] = ()  # Of a short vector, which a crowded graph stands upright.
+    entries: tuple[NumberCell, ...] = ()  # Of a short vector, which a crowded graph stands upright.
     is_large: bool = False  # Too large to write out.
     is_uniform: bool = False  # A large array of one number, whose picture would say nothing.
     picture: Picture | None = field(default=None, compare=False)  # It is drawn in place of the cells.
@@ -92,9 +93,8 @@ def summarise(value: ArrayLike, scale: float | None = None, digits: int = SIGNIF
         return Value("[]", str(array.shape))
     real = as_real(array)
     if array.ndim == 0:
-        return Value(
-            number(array, digits), shorten(exact(array), LONGEST_EXACT), broken=not math.isfinite(real)
-        )
+        full = shorten(exact(array), LONGEST_EXACT)
+        return Value(number(array, digits), full, broken=not math.isfinite(real))
 
     matrix, real = _as_matrix(array), _as_matrix(real)
     least, most = float(real.min()), float(real.max())
@@ -105,11 +105,11 @@ def summarise(value: ArrayLike, scale: float | None = None, digits: int = SIGNIF
     lowest = float(real.min(initial=0, where=np.isfinite(real))) if broken else least
     summary = partial(Value, broken=broken, array=array, least=lowest)
     if is_written_out(array):
-        text = _nested(array, partial(number, digits=digits))
-        full = shorten(_nested(array, exact), LONGEST_EXACT)
+        text = nested_text(array, partial(number, digits=digits))
+        full = shorten(nested_text(array, exact), LONGEST_EXACT)
         cells = _corner(matrix, real, scale, digits) if max(matrix.shape) <= GRID_SIDE else ()
         entries = cells[0] if cells and array.ndim == 1 else ()
-        if array.ndim != 2 and len(text if cells else _nested(array, number)) <= LONGEST_LINE:
+        if array.ndim != 2 and len(text if cells else nested_text(array, number)) <= LONGEST_LINE:
             return summary(text, full, entries=entries)
         if cells:
             return summary(text, full, cells, entries=entries)
@@ -119,7 +119,7 @@ def summarise(value: ArrayLike, scale: float | None = None, digits: int = SIGNIF
     finite = real[np.isfinite(real)] if broken else real
     if broken and finite.size:
         least, most = float(finite.min()), float(finite.max())
-    low, high = map(number, (array.min(), array.max()) if is_whole else (least, most))
+    low, high = (number(x, digits) for x in ((array.min(), array.max()) if is_whole else (least, most)))
     faults = [number(each) for each in np.unique(real[~np.isfinite(real)])] if broken else []
     is_uniform = len(faults) == 1 if not finite.size else low == high and not broken
     span = [] if not finite.size else [low if low == high else f"{low} … {high}"]
@@ -143,15 +143,15 @@ def _as_matrix(array: NDArray[Any]) -> NDArray[Any]:
     return array.reshape(1 if array.ndim == 1 else len(array), -1)
 
 
-def _nested(array: NDArray[Any], write: Any) -> str:
-    items = (_nested(item, write) for item in array) if array.ndim > 1 else map(write, array)
-    return f"[{', '.join(items)}]"
+def nested_text(array: NDArray[Any], write: Callable[[Any], str]) -> str:
+    """As Python would write its lists."""
+    return f"[{', '.join(nested_text(each, write) for each in array)}]" if np.ndim(array) else write(array)
 
 
 def _corner(
     matrix: NDArray[Any], real: NDArray[Any], scale: float, digits: int
-) -> tuple[tuple[Cell, ...], ...]:
+) -> tuple[tuple[NumberCell, ...], ...]:
     rows = zip(matrix, real[:GRID_SIDE, :GRID_SIDE].tolist(), strict=False)
     return tuple(
-        tuple(Cell(item, size, scale, digits) for item, size in zip(*row, strict=False)) for row in rows
+        tuple(NumberCell(item, size, scale, digits) for item, size in zip(*row, strict=False)) for row in rows
     )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from flowlab.engine.errors import OpError
 from flowlab.messages import fail
+from flowlab.summary.sharing import open_bytes, open_text
 from flowlab.summary.tensor_bundle import Bundle
 
 Vectors = NDArray[np.floating[Any]]
@@ -43,9 +44,11 @@ def _from_file(file: Path, shape: list[int]) -> Vectors:
         raise fail(ValueError, "summary.vectors_missing", file=file.name)
     try:
         if file.suffix == ".bytes":
-            return np.fromfile(file, np.float32).reshape(shape)
-        with warnings.catch_warnings(action="ignore"):  # An empty file is reported by its shape.
-            return np.loadtxt(file, np.float32, comments=None, ndmin=2, encoding="utf-8-sig")
+            with open_bytes(file) as numbers:
+                return np.fromfile(numbers, np.float32).reshape(shape)
+        # An empty file is reported by its shape.
+        with open_text(file) as table, warnings.catch_warnings(action="ignore"):
+            return np.loadtxt(table, np.float32, comments=None, ndmin=2)
     except ValueError as error:
         raise fail(ValueError, "summary.unreadable_file", file=file.name, reason=error) from None
 
@@ -54,9 +57,8 @@ def _from_tensorflow_checkpoint(folder: Path, config: Any, name: str) -> Vectors
     prefixes = [config.model_checkpoint_path] if config.model_checkpoint_path else []
     for state in (folder / "checkpoint", folder.parent / "checkpoint"):
         if state.is_file():
-            latest = re.findall(
-                r'^model_checkpoint_path: "(.*)"', state.read_text(encoding="utf-8"), re.MULTILINE
-            )
+            with open_text(state) as lines:
+                latest = re.findall(r'^model_checkpoint_path: "(.*)"', lines.read(), re.MULTILINE)
             prefixes += [str(state.parent / Path(path).name) for path in latest]
     for path in prefixes:
         prefix = locate(folder, f"{path}.index").with_suffix("")

@@ -15,6 +15,7 @@ from google.protobuf.message import DecodeError
 from tensorboardX.record_writer import masked_crc32c
 
 from flowlab.summary.protos import Event
+from flowlab.summary.sharing import open_bytes
 
 FILE_VERSION = "brain.Event:2"
 
@@ -74,7 +75,7 @@ class EventReader:
 
     def read(self) -> Iterator[Event]:
         """The new events. Damaged records are passed over, and an unfinished last one is left for later."""
-        with self.path.open("rb", buffering=_BUFFER_BYTES) as file:
+        with open_bytes(self.path, _BUFFER_BYTES) as file:
             size = os.fstat(file.fileno()).st_size
             file.seek(self.offset)
             while self.offset + _HEADER.size <= size:

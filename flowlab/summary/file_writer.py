@@ -9,9 +9,9 @@ from typing import Any, Self
 
 from google.protobuf.message import DecodeError
 
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.errors import DataLossError, FailedPreconditionError, NotFoundError, PermissionDeniedError
 from flowlab.engine.graph import Graph
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import Operand, SymbolicTensor
 from flowlab.messages import fail, say

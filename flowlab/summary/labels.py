@@ -8,19 +8,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flowlab.messages import fail
+from flowlab.summary.sharing import open_text
 
 Rows = list[list[str]]
 
 
-class Column(NamedTuple):
+class LabelColumn(NamedTuple):
     heading: str
     labels: list[str]
 
 
-def read_labels(file: Path, count: int) -> list[Column]:
+def read_labels(file: Path, count: int) -> list[LabelColumn]:
     """A label for each of `count` vectors, in each column. As in TensorBoard, a single column has no heading."""
     try:
-        text = unicodedata.normalize("NFC", file.read_text(encoding="utf-8-sig"))
+        with open_text(file) as lines:
+            text = unicodedata.normalize("NFC", lines.read())
     except (OSError, UnicodeDecodeError) as error:
         reason = getattr(error, "strerror", error)
         raise fail(ValueError, "summary.unreadable_labels", file=file.name, reason=reason) from None
@@ -32,7 +34,7 @@ def read_labels(file: Path, count: int) -> list[Column]:
         headings, body = _table(rows, count)
         if len(body) == count:
             return [
-                Column(heading.strip(), [_trimmed(row[at]) if at < len(row) else "" for row in body])
+                LabelColumn(heading.strip(), [_trimmed(row[at]) if at < len(row) else "" for row in body])
                 for at, heading in enumerate(headings)
                 if len(headings) == 1
                 or heading.strip()

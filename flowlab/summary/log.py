@@ -21,7 +21,7 @@ TEXT_STEPS = 20
 _IMAGE_ENDING = re.compile(r"/image(/\d+)?$")
 
 
-class Run:
+class LoggedRun:
     """What the event files of one folder hold."""
 
     def __init__(self, folder: Path) -> None:
@@ -109,7 +109,7 @@ class Log:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.runs: dict[str, Run] = {}
+        self.runs: dict[str, LoggedRun] = {}
         self._sizes: dict[str, dict[str, int]] = {}
 
     def refresh(self) -> bool:
@@ -121,7 +121,7 @@ class Log:
         for name, sizes in found.items():
             known = self._sizes.get(name, {})
             only_grew = known and all(sizes.get(file_name, -1) >= size for file_name, size in known.items())
-            run = runs[name] = self.runs[name] if only_grew else Run(self.folder / name)
+            run = runs[name] = self.runs[name] if only_grew else LoggedRun(self.folder / name)
             for file_name, size in sizes.items():
                 if not only_grew or size != known.get(file_name):
                     run.read(file_name)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from flowlab.messages import fail
+from flowlab.summary.sharing import open_text
 
 CONFIG_FILE = "projector_config.pbtxt"
 
@@ -17,7 +18,8 @@ def read_config(file: Path) -> Any:
     from flowlab.summary.schemas import ProjectorConfig
 
     try:
-        return text_format.Parse(file.read_text(encoding="utf-8-sig"), ProjectorConfig())
+        with open_text(file) as config:
+            return text_format.Parse(config.read(), ProjectorConfig())
     except (text_format.ParseError, UnicodeDecodeError) as error:
         raise fail(ValueError, "summary.unreadable_file", file=file.name, reason=error) from None
 

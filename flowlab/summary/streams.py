@@ -21,7 +21,7 @@ from flowlab.engine.state import State
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.arguments import check_unused
 from flowlab.summary import values
 from flowlab.summary.events import EventFile
 from flowlab.summary.file_writer import Folder, graph_event, open_event_file
@@ -123,7 +123,6 @@ WRITE_SUMMARY = OpDef(
     infer=lambda *inputs, **attrs: (dtypes.boolean, ()),
     gradient=REPORT_ONLY,
     formula="log({data}, step={step})",
-    symbol="log",
     effect="writes",
     takes_state=True,
 ).having("logs", "summarizes")

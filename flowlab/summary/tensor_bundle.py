@@ -20,6 +20,7 @@ from flowlab.engine.values import settled
 from flowlab.messages import fail
 from flowlab.summary.protos import DTYPES, TensorShapeProto
 from flowlab.summary.schemas import BundleEntry, BundleHeader
+from flowlab.summary.sharing import open_bytes
 
 _FOOTER_BYTES = 48
 _VARIANT = 21  # TensorFlow's number for that dtype.
@@ -32,7 +33,8 @@ class Bundle(Mapping[str, NDArray[Any]]):
     def __init__(self, prefix: str) -> None:
         self._prefix, self._index = prefix, Path(f"{prefix}.index")
         try:
-            table = dict(_entries(self._index.read_bytes()))
+            with open_bytes(self._index) as file:
+                table = dict(_entries(file.read()))
             header = BundleHeader.FromString(table.pop(b""))
             _require(not header.is_big_endian)
             self._shards = header.num_shards
@@ -66,7 +68,7 @@ class Bundle(Mapping[str, NDArray[Any]]):
         if not path.is_file():
             raise fail(DataLossError, "saving.no_data_file", path=path, index=self._index.name)
         _require(0 <= entry.offset <= entry.offset + entry.size <= path.stat().st_size)
-        with path.open("rb") as file:
+        with open_bytes(path) as file:
             file.seek(entry.offset)
             data = file.read(entry.size)
         dtype = DTYPES[entry.dtype][0]

@@ -2,15 +2,12 @@
 
 import sys
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.scene.png import png
 from flowlab.summary.protos import HistogramProto, Summary, SummaryMetadata, tensor_proto
-
-Array = NDArray[Any]
 
 
 def scalar(tag: str, value: Array) -> Summary:

@@ -1,18 +1,17 @@
 """`flowlab.both_ways`: one function run as define-and-run, and as define-by-run, side by side."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from flowlab.engine import nest
-from flowlab.engine.calls import public
 from flowlab.engine.context import context, overriding
 from flowlab.engine.dialects import V1
 from flowlab.engine.graph import Graph
 from flowlab.engine.hooks import Saveable
-from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import public
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import EagerTensor, Operand, Tensor
@@ -20,13 +19,14 @@ from flowlab.engine.values import to_value
 from flowlab.explain.diagram.build import diagram_of
 from flowlab.explain.diagram.plain_text import as_text
 from flowlab.explain.outline.glyphs import formula_of
-from flowlab.explain.runs.outlined import OutlinedRun, drawable
-from flowlab.explain.runs.results import Results, RunResults, TapeResults
+from flowlab.explain.runs.backpropagation import EveryOp
+from flowlab.explain.runs.outlined import OutlinedRun
+from flowlab.explain.runs.results import RunResults, TapeResults
 from flowlab.explain.steps.numbered import tell
 from flowlab.explain.wording import plain
 from flowlab.messages import fail, say
 from flowlab.ops.variables.lists import global_variables
-from flowlab.scene.blocks import Block, Column, Columns, Figure, Panel, Row, Table, Text
+from flowlab.scene.blocks import Block, Column, Columns, Panel, Row, StillGraph, Table, Text
 from flowlab.scene.scene import Scene
 
 MOST_ROWS = 12
@@ -48,13 +48,6 @@ class BothWays(Saveable):
 
 def both_ways_scene(both: BothWays) -> Scene:
     return both._scene
-
-
-class _Everything(list[Node]):
-    """A tape that keeps every op, watched or not."""
-
-    def record(self, node: Node) -> None:
-        self.append(node)
 
 
 @partial(public, dialect=V1)
@@ -84,49 +77,36 @@ def both_ways(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Bot
     if run.error is not None:
         raise run.error
     eager: dict[str, Tensor] = {name: EagerTensor(value, dtype) for name, (value, dtype) in values.items()}
-    nodes = _Everything()
+    nodes = EveryOp()
     with overriding(tapes=(nodes,), graphs=[*context.graphs, None]):
         results = call(eager)
 
-    built = _outlined(graph.operations, None, holders)
-    ran = _outlined(graph.operations, RunResults(run), holders)
-    stepped = _outlined(nodes, TapeResults(nodes, []), eager)
+    built, ran = (OutlinedRun(graph.operations, each, []) for each in (None, RunResults(run)))
+    stepped = OutlinedRun(nodes, TapeResults(nodes, []), [])
+    for outlined, inputs in ((built, holders), (ran, holders), (stepped, eager)):
+        outlined.name_inputs(inputs)
     arrays = [each.numpy() for each in results if isinstance(each, EagerTensor)]
-    return BothWays(
-        _scene(built, ran, stepped), *(each[0] if len(each) == 1 else each for each in (run.result, arrays))
-    )
+    return BothWays(_scene(built, ran, stepped), *(x[0] if len(x) == 1 else x for x in (run.result, arrays)))
 
 
 def _op_name(parameter: str) -> str | None:
     return parameter if parameter.isascii() and parameter[0].isalpha() else None
 
 
-def _outlined(nodes: Sequence[Node], results: Results | None, inputs: dict[str, Tensor]) -> OutlinedRun:
-    outlined = OutlinedRun(drawable(nodes), results, [])
-    for name, tensor in inputs.items():
-        outlined.outline.rename(tensor, name)
-    return outlined
-
-
 def _scene(built: OutlinedRun, ran: OutlinedRun, stepped: OutlinedRun) -> Scene:
-    adds = [
-        say("styles.adds", formula=formula_of(unit, built.outline))
-        for unit in built.units
-        if unit.role == "op"
-    ]
+    adds = [say("styles.adds", formula=formula_of(x, built.outline)) for x in built.units if x.role == "op"]
     stages = {
         "static_build": (built, adds[:MOST_ROWS]),
         "static_run": (ran, _sentences(ran)),
         "dynamic_build": (None, []),
         "dynamic_run": (stepped, _sentences(stepped)),
     }
-    lines = []
-    for stage, (_, facts) in stages.items():
-        lines += [say(f"styles.{stage.removesuffix('_build')}")] if stage.endswith("_build") else []
-        lines += [f"  {say(f'styles.{stage}')}", *(f"    {fact}" for fact in facts)]
-    columns = []
+    lines, columns = [], []
     for style in STYLES:
-        build, run = (_stage(f"{style}_{time}", *stages[f"{style}_{time}"]) for time in ("build", "run"))
+        lines.append(say(f"styles.{style}"))
+        for stage in (names := (f"{style}_build", f"{style}_run")):
+            lines += [f"  {say(f'styles.{stage}')}", *(f"    {fact}" for fact in stages[stage][1])]
+        build, run = (_stage(stage, *stages[stage]) for stage in names)
         rows = Panel(say(f"styles.{style}"), build), Panel("", run), Panel("", (_contrast(style),))
         columns.append(Panel("", tuple(Columns((row,)) for row in rows)))
     return Scene(as_text(lines), say("styles.title"), overview=Panel("", (Columns(tuple(columns)),)))
@@ -146,7 +126,7 @@ def _stage(stage: str, outlined: OutlinedRun | None, facts: list[str]) -> tuple[
             replace(node, caption="", outputs=tuple(replace(each, dtype="?") for each in node.outputs))
             for node in diagram.nodes
         )
-        blocks.append(Figure(replace(diagram, nodes=tuple(nodes)), plain("; ".join(facts))))
+        blocks.append(StillGraph(replace(diagram, nodes=tuple(nodes)), plain("; ".join(facts))))
     return (*blocks, Text("\n".join(facts), muted=True)) if facts else tuple(blocks)
 
 

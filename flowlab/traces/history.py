@@ -14,13 +14,15 @@ from flowlab.explain.naming.names import name_of
 from flowlab.explain.outline.ownership import is_housekeeping
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.results import Results
+from flowlab.explain.scenes.graphs import note_scene
+from flowlab.explain.walks import grouped
 from flowlab.explain.wording import code, listed, plain
 from flowlab.messages import say
-from flowlab.scene.blocks import Block, Column, Curve, Panel, Request, Table, Text
+from flowlab.scene.blocks import Block, Column, Curve, Query, Table, Text
 from flowlab.scene.numbers import number
 from flowlab.scene.scene import Aside, Scene
 from flowlab.scene.values import Series
-from flowlab.traces.runs_table import changed_variables, counterpart, loss_of, results_of, rows_of
+from flowlab.traces.runs_table import changed_variables, loss_of, results_of, rows_of, value_in
 
 PICK = "pick_run"
 MOST_COLUMNS = 10
@@ -42,8 +44,7 @@ class History:
     def scene(self, run: int | None = None) -> Scene:
         """By default, of the last run if it failed, and otherwise of the latest of those that did most."""
         if not self._runs:
-            text = say("records.nothing")
-            return Scene(plain(text), overview=Panel("", (Text(text),)))
+            return note_scene("", say("records.nothing"))
         if run is None:
             last = max(self._results)
             busiest = max(self._working, key=lambda each: (len(self._working[each].ran), each))
@@ -59,7 +60,7 @@ class History:
         return {say("offers.run_number", number=each): self._runs[each] for each in runs}
 
     def _framed(self, scene: Scene, run: int, title: str) -> Scene:
-        def answer(request: Request) -> Scene | Aside:
+        def answer(request: Query) -> Scene | Aside:
             if request.action == PICK:
                 return self.scene(int(request.arguments["run"]))
             assert scene.answer is not None
@@ -87,8 +88,8 @@ class History:
         usual, count = Counter(fetches.values()).most_common(1)[0]
         return [run for run in fetches if fetches[run] != usual and count > 1]
 
-    def _pick(self, run: int) -> Request:
-        return Request(PICK, {"run": run}, offline=run in self._columns)
+    def _pick(self, run: int) -> Query:
+        return Query(PICK, {"run": run}, offline=run in self._columns)
 
     def _table(self, current: int) -> Table:
         nearest = min(self._columns, key=lambda run: abs(run - current))
@@ -119,28 +120,19 @@ class History:
 
     def _losses(self) -> tuple[str, Points] | None:
         """What most of the training steps differentiated."""
-        names = {
-            run: name_of(loss)
-            for run, results in self._working.items()
-            if (loss := loss_of(results)) is not None
-        }
-        if not names:
+        losses = {run: loss for run, each in self._working.items() if (loss := loss_of(each)) is not None}
+        if not losses:
             return None
-        usual = Counter(names.values()).most_common(1)[0][0]
-        losses = {run: loss_of(self._working[run]) for run in names if names[run] == usual}
-        return usual, {
-            run: self._working[run].value(loss) for run, loss in losses.items() if loss is not None
-        }
+        by_name = grouped(losses, lambda run: name_of(losses[run]))
+        usual = max(by_name, key=lambda name: len(by_name[name]))
+        return usual, {run: self._working[run].value(losses[run]) for run in by_name[usual]}
 
     def _fetched_numbers(self) -> tuple[str, Points] | None:
         """The first number that was fetched, if there are more runs than the table has room for."""
         for results in self._working.values() if len(self._working) > MOST_COLUMNS else ():
             for tensor in results_of(results):
                 if _is_number(results.value(tensor)):
-                    return name_of(tensor), {
-                        run: each.value(counterpart(tensor, each, results_of(each)))
-                        for run, each in self._working.items()
-                    }
+                    return name_of(tensor), {run: value_in(x, tensor) for run, x in self._working.items()}
         return None
 
     def _series(self, current: int) -> dict[int, Series]:
@@ -158,12 +150,8 @@ class History:
 
 
 def _as_series(points: Points, current: int) -> Series:
-    values = (
-        float(each.item()) if each is not None and _is_number(each) else None for each in points.values()
-    )
-    return Series(
-        tuple(values), tuple(map(str, points)), list(points).index(current) if current in points else None
-    )
+    values = tuple(float(x.item()) if x is not None and _is_number(x) else None for x in points.values())
+    return Series(values, tuple(map(str, points)), list(points).index(current) if current in points else None)
 
 
 def _only_keeps_house(results: Results) -> bool:

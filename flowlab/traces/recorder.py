@@ -8,11 +8,11 @@ from typing import overload
 from flowlab.eager.updates import Updates
 from flowlab.engine.backward import Backward
 from flowlab.engine.blocks import block, undone_by
-from flowlab.engine.calls import current_call
 from flowlab.engine.context import context
 from flowlab.engine.hooks import Saveable
+from flowlab.engine.origins.calls import current_call
+from flowlab.engine.origins.stacks import Site
 from flowlab.engine.run.recording import Run
-from flowlab.engine.stacks import Site
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.runs.bytes_held import bytes_held
 from flowlab.scene.scene import Scene
@@ -24,7 +24,7 @@ MOST_BYTES = 200_000_000
 
 
 @dataclass
-class _Kept:
+class _KeptTrace:
     number: int  # Among all that were recorded, from 1.
     turn: int  # Among those from the same line, from 0.
     size: int
@@ -37,7 +37,7 @@ class _Line:
 
     count: int = 0
     stride: int = 1
-    kept: list[_Kept] = field(default_factory=list)
+    kept: list[_KeptTrace] = field(default_factory=list)
 
     @property
     def size(self) -> int:
@@ -46,7 +46,7 @@ class _Line:
     def add(self, number: int, size: int, trace: Trace) -> None:
         if self.kept and self.kept[-1].turn % self.stride:
             self.kept.pop()  # It was kept only for being the latest.
-        self.kept.append(_Kept(number, self.count, size, trace))
+        self.kept.append(_KeptTrace(number, self.count, size, trace))
         self.count += 1
 
     def thin(self) -> None:
@@ -78,10 +78,8 @@ class _Keeper:
         while self._drop_some():
             pass
 
-    def kept(self) -> list[_Kept]:
-        return sorted(
-            (each for line in self._lines.values() for each in line.kept), key=lambda each: each.number
-        )
+    def kept(self) -> list[_KeptTrace]:
+        return sorted((x for line in self._lines.values() for x in line.kept), key=lambda each: each.number)
 
     def _note_gradients(self, backward: Backward) -> None:
         for source, gradient in zip(backward.sources, backward.gradients, strict=True):

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
-from flowlab.engine.enclosures import is_aside
+from flowlab.engine.origins.enclosures import is_aside
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.digits import Array, digits_apart
 from flowlab.explain.naming.names import name_of, naming
@@ -25,62 +26,55 @@ MOST_DIGITS = 6
 def rows_of(all_results: Sequence[Results], telling: Sequence[Results]) -> tuple[Row, ...]:
     """A cell for each of `all_results`. Which rows there are is decided by the runs in `telling`."""
 
-    def row(
-        label: str, tone: Tone, values: list[Array | None], cell: Callable[[Array | None, int], str]
-    ) -> Row:
-        digits = _digits(values)
-        return Row(label, tuple(cell(each, digits) for each in values), tone)
+    def row(label: str, tone: Tone, value_of: Callable[[Results], Array | None]) -> Row:
+        values, cell = list(map(value_of, all_results)), _variable_cell if tone == "state" else _cell
+        return Row(label, tuple(map(partial(cell, digits=_digits(values)), values)), tone)
 
     def tensors(find: Callable[[Results], Iterable[Tensor]]) -> list[Tensor]:
-        return list(
-            {_identity(each, results): each for results in telling for each in find(results)}.values()
-        )[:MOST_ROWS]
+        found = {_identity(each, results): each for results in telling for each in find(results)}
+        return list(found.values())[:MOST_ROWS]
 
     def state_row(handle: Tensor) -> Row:
-        left = row(
-            say(
-                "records.after",
-                name="/".join(name_of(handle).split("/")[-2:])
-                if getattr(handle.variable, "name_in_layer", "")
-                else name_of(handle),
-            ),
-            "state",
-            [x.after(handle) for x in all_results],
-            _variable_cell,
-        )
+        name = name_of(handle)
+        name = "/".join(name.split("/")[-2:]) if getattr(handle.variable, "name_in_layer", "") else name
+        left = row(say("records.after", name=name), "state", lambda each: each.after(handle))
         are_same = (x.after(handle) is not None and x.written(handle) is None for x in all_results)
         pairs = zip(left.cells, are_same, strict=True)
-        return replace(
-            left, cells=tuple(say("records.same", value=x) if is_same else x for x, is_same in pairs)
-        )
+        return replace(left, cells=tuple(say("records.same", value=x) if same else x for x, same in pairs))
 
-    def value_row(tensor: Tensor, tone: Tone, cell: Callable[[Array | None, int], str]) -> Row:
-        values = [x.value(counterpart(tensor, x, results_of(x))) for x in all_results]
-        return row(say("records.value", name=name_of(tensor)), tone, values, cell)
+    def value_row(tensor: Tensor, tone: Tone) -> Row:
+        return row(say("records.value", name=name_of(tensor)), tone, lambda each: value_in(each, tensor))
 
     def fed_row(tensor: Tensor) -> Row:
-        values = [
-            x.value(own) if x.is_fed(own := counterpart(tensor, x, x.fed)) else None for x in all_results
-        ]
-        return row(say("records.fed", name=name_of(tensor)), "feed", values, _cell)
+        return row(say("records.fed", name=name_of(tensor)), "feed", lambda each: _fed_in(each, tensor))
 
     fetches = [Row(say("records.fetched"), tuple(map(_fetch_cell, all_results)))]
     fetches_differ = len({(results.function, results.fetch_names) for results in all_results}) > 1
     # Each tape has tensors of its own, so its loss is found anew in each run.
-    losses = [
-        loss for results in telling if not results.is_planned and (loss := loss_of(results)) is not None
-    ]
+    losses = [loss for each in telling if not each.is_planned and (loss := loss_of(each)) is not None]
     return (
         *(fetches if fetches_differ else []),
         *map(fed_row, tensors(lambda results: results.fed)),
-        *(value_row(each, "forward", _cell) for each in tensors(_unwritten_results)),
-        *(row(code(name_of(loss)), "forward", list(map(_loss, all_results)), _cell) for loss in losses[:1]),
-        *(value_row(each, "state", _variable_cell) for each in tensors(_taped_variables)),
+        *(value_row(each, "forward") for each in tensors(_unwritten_results)),
+        *(row(code(name_of(loss)), "forward", _loss_in) for loss in losses[:1]),
+        *(value_row(each, "state") for each in tensors(_taped_variables)),
         *map(state_row, tensors(changed_variables)),
     )
 
 
-def counterpart(tensor: Tensor, results: Results, among: Iterable[Tensor]) -> Tensor:
+def value_in(results: Results, tensor: Tensor) -> Array | None:
+    return results.value(_counterpart(tensor, results, results_of(results)))
+
+
+def _fed_in(results: Results, tensor: Tensor) -> Array | None:
+    return results.value(own) if results.is_fed(own := _counterpart(tensor, results, results.fed)) else None
+
+
+def _loss_in(results: Results) -> Array | None:
+    return None if (loss := loss_of(results)) is None else results.value(loss)
+
+
+def _counterpart(tensor: Tensor, results: Results, among: Iterable[Tensor]) -> Tensor:
     """A function that was traced again, as for a shorter last batch, has other tensors under the same names."""
     wanted = _identity(tensor, results)
     return next((each for each in among if _identity(each, results) == wanted), tensor)
@@ -107,9 +101,7 @@ def results_of(results: Results) -> list[Tensor]:
 def changed_variables(results: Results) -> list[Tensor]:
     """The handles of the variables that a run changed, apart from an optimizer's own."""
     nodes = sorted(results.writes, key=lambda node: not node.has("optimizes"))
-    handles = (
-        write.handle for node in nodes if not is_aside(node.enclosure) for write in results.writes[node]
-    )
+    handles = (x.handle for node in nodes if not is_aside(node.enclosure) for x in results.writes[node])
     return [each for each in handles if not is_slot(each) and not results.is_fed_instead(each)]
 
 
@@ -155,8 +147,3 @@ def _fetch_cell(results: Results) -> str:
     if len(text) > LONGEST_CELL and len(results.fetched) > 1 and not results.function:
         return say("records.several", count=len(results.fetched))
     return code(shorten(text, LONGEST_CELL))
-
-
-def _loss(results: Results) -> Array | None:
-    loss = loss_of(results)
-    return None if loss is None else results.value(loss)

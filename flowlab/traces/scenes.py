@@ -1,6 +1,5 @@
 """The one way from anything that a learner can display to what `view` draws."""
 
-from collections.abc import Sequence
 from functools import singledispatch
 from typing import Any
 
@@ -35,13 +34,9 @@ from flowlab.traces.trace import Trace, recorded_run_of
 @singledispatch
 def scene_of(subject: Any) -> Scene:
     """The scene of a symbolic tensor, operation or variable (or several), a graph, a session or a trace."""
-    leaves = [
-        each.edge if isinstance(each, Operand) else each for each in nest.flatten(subject) if each is not None
-    ]
-    elements: Sequence[SymbolicTensor | Operation] = [
-        each for each in leaves if isinstance(each, SymbolicTensor | Operation)
-    ]
-    if not elements or len(elements) < len(leaves):
+    leaves = (each for each in nest.flatten(subject) if each is not None)
+    elements: list[Any] = [each.edge if isinstance(each, Operand) else each for each in leaves]
+    if not elements or not all(isinstance(each, SymbolicTensor | Operation) for each in elements):
         raise fail(TypeError, "looks.cannot_draw", type=type(subject).__name__)
     for element in elements:
         elements[0].graph.as_graph_element(element)

@@ -3,8 +3,8 @@
 from functools import cached_property
 
 from flowlab.engine.nodes import Node
+from flowlab.explain.places import is_skipped, original_node
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import is_skipped, original_node
 from flowlab.explain.runs.stretches import Stretch
 from flowlab.explain.steps.numbered import tell
 from flowlab.explain.steps.summaries import tell_stretch

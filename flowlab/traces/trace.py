@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from flowlab import experiments
 from flowlab.engine import nest
 from flowlab.engine.backward import Backward
 from flowlab.engine.hooks import Printable
@@ -15,28 +16,22 @@ from flowlab.engine.slices import IndexedSlices, IndexedSlicesValue, handed_out
 from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.engine.values import handed_over
-from flowlab.experiments.breaking import BrokenGradient
-from flowlab.experiments.checking import GradientCheck
-from flowlab.experiments.comparing import Comparison
+from flowlab.experiments.declaring import Experiments
 from flowlab.experiments.elements import Elements
-from flowlab.experiments.footprint import Footprint
-from flowlab.experiments.gradient_sizes import GradientSizes
-from flowlab.experiments.nudging import EPSILON, Nudge
-from flowlab.experiments.objective import Objective
-from flowlab.experiments.paths import LISTED, Paths
-from flowlab.experiments.predicting import Prediction, PruningPrediction, ValuePrediction, holding_value
-from flowlab.experiments.why_gradient import Diagnosis
 from flowlab.explain import reasons
 from flowlab.explain.elements.element import Element
 from flowlab.explain.outline.ownership import with_bodies
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.stretches import top_level
 from flowlab.explain.scenes.runs import recorded_scene
+from flowlab.folders import import_each
 from flowlab.messages import fail
 from flowlab.traces.step import Step
 
+import_each(experiments)
 
-class Trace(Printable):
+
+class Trace(Experiments, Printable):
     """What one `Session.run`, call of a `tf.function` or `tape.gradient` did. It displays as the explorer.
 
     A trace is a recording: nothing that is asked of it runs in the session again. In its experiments, `of` is the
@@ -123,91 +118,13 @@ class Trace(Printable):
             raise fail(TypeError, "guesses.of_needs_gradient")
         if gradient:
             return self._elements.gradient(tensor, index, of, iteration)
-        return (
-            self._elements.updated(tensor, index)
-            if updated
-            else self._elements.value(tensor, index, iteration)
-        )
+        if updated:
+            return self._elements.updated(tensor, index)
+        return self._elements.value(tensor, index, iteration)
 
     @cached_property
     def _elements(self) -> Elements:
         return Elements(self._recorded)
-
-    def why_gradient(
-        self, tensor: Any, *, index: Any = None, of: Any = None, iteration: Any = None
-    ) -> Diagnosis:
-        """Why a tensor's gradient is None, zero, tiny or huge, and the node to blame. `index` asks of one element."""
-        return Diagnosis(Objective(self._recorded, of, iteration), tensor, index)
-
-    def gradient_sizes(self, *, by: str | None = None, of: Any = None) -> GradientSizes:
-        """(name, root mean square) `by` "layer" or "iteration". By default the latter, if the model is recurrent."""
-        return GradientSizes(Objective(self._recorded, of), by)
-
-    def nudge(
-        self,
-        tensor: Any,
-        epsilon: float = EPSILON,
-        *,
-        index: Any = None,
-        of: Any = None,
-        iteration: Any = None,
-    ) -> Nudge:
-        """Add `epsilon` to one element, compute again, and compare the change with gradient × epsilon."""
-        return Nudge(Objective(self._recorded, of, iteration), tensor, epsilon, index)
-
-    def paths(
-        self, tensor: Any, *, index: Any = None, most: int = LISTED, of: Any = None, iteration: Any = None
-    ) -> Paths:
-        """A gradient as a sum over paths: how many there are, and the `most` with the largest products."""
-        return Paths(Objective(self._recorded, of, iteration), tensor, index, most)
-
-    def check_gradients(self, sources: Any = None, *, of: Any = None) -> GradientCheck:
-        """Compare backpropagation with finite differences, for the sources and the tensors on the way."""
-        return GradientCheck(Objective(self._recorded, of), sources)
-
-    def break_gradient(
-        self, node: Any, rule: Any = "flip", *, sources: Any = None, of: Any = None
-    ) -> BrokenGradient:
-        """Backpropagate with one node's rule replaced, and let the numerical check find it.
-
-        `rule` is "flip", "double" or "zero"; a number, as the local derivative; or `rule(upstream, *inputs)`.
-        """
-        return BrokenGradient(Objective(self._recorded, of), node, rule, sources)
-
-    def predict(
-        self,
-        tensor: Any = None,
-        *,
-        gradient: bool = False,
-        index: Any = None,
-        of: Any = None,
-        iteration: Any = None,
-    ) -> Prediction:
-        """Ask for a tensor's value or gradient, or with no tensor for which ops run. `reveal(guess)` answers."""
-        if tensor is None and (gradient or index is not None or of is not None or iteration is not None):
-            raise fail(TypeError, "guesses.needs_tensor")
-        if tensor is None:
-            return PruningPrediction(self._recorded)
-        if of is not None and not gradient:
-            raise fail(TypeError, "guesses.of_needs_gradient")
-        return ValuePrediction(
-            Objective(self._recorded, of, iteration)
-            if gradient
-            else holding_value(self._recorded, tensor, iteration),
-            tensor,
-            index,
-            gradient=gradient,
-        )
-
-    def compare(self, other: "Trace") -> Comparison:
-        """What ran in only one of two runs, and which values differ."""
-        if not isinstance(other, Trace):
-            raise fail(TypeError, "experiments.not_a_trace", given=type(other).__name__)
-        return Comparison(self._recorded, other._recorded)
-
-    def memory(self, *, of: Any = None) -> Footprint:
-        """The peak memory for inference and for training, and the values that are held for the backward pass."""
-        return Footprint(Objective(self._recorded, of))
 
     def __repr__(self) -> str:
         return recorded_scene(self._recorded).text

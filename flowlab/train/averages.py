@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.dispatch import convert
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.tensors import Tensor
 from flowlab.messages import fail
 from flowlab.ops.arrays.filled import zeros

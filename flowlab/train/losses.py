@@ -1,5 +1,6 @@
 """`tf.losses`: each loss is weighted, reduced to one number, and added to a collection."""
 
+from collections.abc import Callable
 from typing import Any
 
 from flowlab.engine import dtypes
@@ -7,8 +8,8 @@ from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import SymbolicTensor, Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import either, spelt
-from flowlab.ops.arrays.reshaping import reshape, size, squeeze
+from flowlab.ops.arguments import check_choice, check_given
+from flowlab.ops.arrays.reshaping import reshape, size, size_along, squeeze, without_column
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.identity import stop_gradient
 from flowlab.ops.math.arithmetic import add, add_n, multiply, square, squared_difference, subtract
@@ -19,16 +20,17 @@ from flowlab.ops.math.division import divide_no_nan
 from flowlab.ops.math.powers import log
 from flowlab.ops.math.reductions import reduce_mean, reduce_sum
 from flowlab.ops.nn.activations import relu
-from flowlab.ops.nn.arguments import check_choice, check_given
 from flowlab.ops.nn.softmax import (
     sigmoid_cross_entropy_with_logits,
-    size_along,
     softmax_cross_entropy_with_logits,
     sparse_softmax_cross_entropy_with_logits,
 )
 from flowlab.ops.scopes import get_collection
-from flowlab.ops.shape_rules import same_dims
+from flowlab.ops.shape_rules import same_dims, spelt
+from flowlab.ops.signatures import extended, respelt
 from flowlab.ops.sources import constant
+
+Weighed = tuple[Tensor, Any]  # Each example's loss, and its weight.
 
 _LOSSES = GraphKeys.LOSSES
 
@@ -69,18 +71,6 @@ def spread_weights(weights: Any, values: Tensor) -> Tensor:
     return broadcast_to(given, shape_of(values))
 
 
-def compute_weighted_loss(
-    losses: Any,
-    weights: Any = 1.0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
-    """Weigh losses that have been computed, reduce them, and collect the result."""
-    with op_scope(scope, "weighted_loss"):
-        return _finished(convert(losses), weights, loss_collection, reduction)
-
-
 def _finished(losses: Tensor, weights: Any, collection: Any, reduction: str) -> Tensor:
     check_choice("reduction", reduction, *Reduction.all())
     losses = losses if losses.dtype.is_floating else cast(losses, dtypes.float32)
@@ -110,106 +100,76 @@ def _paired(labels: Any, predictions: Any) -> tuple[Tensor, Tensor]:
     return cast(truth, dtypes.float32), cast(predicted, dtypes.float32)
 
 
-def huber_curve(error: Tensor, delta: Any) -> Tensor:
-    near = minimum(abs(error), delta)
-    return add(0.5 * square(near), (abs(error) - near) * delta)
-
-
-def smoothed(labels: Tensor, smoothing: float, classes: Any) -> Tensor:
+def _smoothed(labels: Tensor, smoothing: float, classes: Any) -> Tensor:
     """Labels that give a share `smoothing` of their certainty to all classes alike."""
     return labels * (1 - smoothing) + smoothing / cast(classes, labels.dtype) if smoothing else labels
 
 
-def mean_squared_error(
-    labels: Any,
-    predictions: Any,
-    weights: Any = 1.0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
+def _loss(default_scope: str) -> Callable[[Callable[..., Weighed]], Callable[..., Tensor]]:
+    """Declare a loss by a function that gives each example's, with the weights. This adds the last parameters."""
+
+    def declare(each: Callable[..., Weighed]) -> Callable[..., Tensor]:
+        def loss(
+            scope: str | None = None, loss_collection: Any = _LOSSES, reduction: str = _USUAL, **given: Any
+        ) -> Tensor:
+            with op_scope(scope, default_scope):
+                return _finished(*each(**given), loss_collection, reduction)
+
+        return extended(each, loss)
+
+    return declare
+
+
+@_loss("weighted_loss")
+def compute_weighted_loss(losses: Any, weights: Any = 1.0) -> Weighed:
+    """Weigh losses that have been computed, reduce them, and collect the result."""
+    return convert(losses), weights
+
+
+@_loss("mean_squared_error")
+def mean_squared_error(labels: Any, predictions: Any, weights: Any = 1.0) -> Weighed:
     """The mean of (predictions − labels)²."""
-    with op_scope(scope, "mean_squared_error"):
-        return _finished(
-            squared_difference(*_paired(labels, predictions)), weights, loss_collection, reduction
-        )
+    return squared_difference(*_paired(labels, predictions)), weights
 
 
-def absolute_difference(
-    labels: Any,
-    predictions: Any,
-    weights: Any = 1.0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
+@_loss("absolute_difference")
+def absolute_difference(labels: Any, predictions: Any, weights: Any = 1.0) -> Weighed:
     """The mean of |predictions − labels|."""
-    with op_scope(scope, "absolute_difference"):
-        return _finished(abs(subtract(*_paired(labels, predictions))), weights, loss_collection, reduction)
+    return abs(subtract(*_paired(labels, predictions))), weights
 
 
-def huber_loss(
-    labels: Any,
-    predictions: Any,
-    weights: Any = 1.0,
-    delta: Any = 1.0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
+@_loss("huber_loss")
+def huber_loss(labels: Any, predictions: Any, weights: Any = 1.0, delta: Any = 1.0) -> Weighed:
     """Half the squared error up to `delta`, and a straight line beyond it."""
-    with op_scope(scope, "huber_loss"):
-        return _finished(
-            huber_curve(subtract(*_paired(labels, predictions)), delta), weights, loss_collection, reduction
-        )
+    error = subtract(*_paired(labels, predictions))
+    near = minimum(abs(error), delta)
+    return add(0.5 * square(near), (abs(error) - near) * delta), weights
 
 
-def hinge_loss(
-    labels: Any,
-    logits: Any,
-    weights: Any = 1.0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
+@_loss("hinge_loss")
+def hinge_loss(labels: Any, logits: Any, weights: Any = 1.0) -> Weighed:
     """How far each score falls short of 1 on its label's side. Labels are 0 or 1."""
-    with op_scope(scope, "hinge_loss"):
-        truth, scores = _paired(labels, logits)
-        return _finished(relu(1 - (2 * truth - 1) * scores), weights, loss_collection, reduction)
+    truth, scores = _paired(labels, logits)
+    return relu(1 - (2 * truth - 1) * scores), weights
 
 
-def log_loss(
-    labels: Any,
-    predictions: Any,
-    weights: Any = 1.0,
-    epsilon: float = 1e-7,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
+@_loss("log_loss")
+def log_loss(labels: Any, predictions: Any, weights: Any = 1.0, epsilon: float = 1e-7) -> Weighed:
     """The cross-entropy of yes-or-no answers that are given as probabilities."""
-    with op_scope(scope, "log_loss"):
-        truth, chance = _paired(labels, predictions)
-        losses = -truth * log(chance + epsilon) - (1 - truth) * log(1 - chance + epsilon)
-        return _finished(losses, weights, loss_collection, reduction)
+    truth, chance = _paired(labels, predictions)
+    return -truth * log(chance + epsilon) - (1 - truth) * log(1 - chance + epsilon), weights
 
 
-def cosine_distance(
-    labels: Any,
-    predictions: Any,
-    axis: int | None = None,
-    weights: Any = 1.0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-    dim: int | None = None,
-) -> Tensor:
+@_loss("cosine_distance_loss")
+def cosine_distance(labels: Any, predictions: Any, axis: int | None = None, weights: Any = 1.0) -> Weighed:
     """1 minus the dot product along `axis` of vectors that have length 1."""
-    axis = either("axis", axis, "dim", dim)
     check_given(axis=axis)
-    with op_scope(scope, "cosine_distance_loss"):
-        losses = 1 - reduce_sum(multiply(*_paired(labels, predictions)), axis, keepdims=True)
-        return _finished(losses, weights, loss_collection, reduction)
+    return 1 - reduce_sum(multiply(*_paired(labels, predictions)), axis, keepdims=True), weights
+
+
+cosine_distance = respelt(
+    cosine_distance, "labels predictions axis weights scope loss_collection reduction dim", dim="axis"
+)
 
 
 def mean_pairwise_squared_error(
@@ -228,69 +188,35 @@ def mean_pairwise_squared_error(
         return _finished(each, weights, loss_collection, Reduction.SUM)
 
 
+@_loss("sigmoid_cross_entropy_loss")
 def sigmoid_cross_entropy(
-    multi_class_labels: Any,
-    logits: Any,
-    weights: Any = 1.0,
-    label_smoothing: float = 0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
+    multi_class_labels: Any, logits: Any, weights: Any = 1.0, label_smoothing: float = 0
+) -> Weighed:
     """The mean cross-entropy of yes-or-no answers, from raw scores."""
-    with op_scope(scope, "sigmoid_cross_entropy_loss"):
-        scores = convert(logits, name="logits")
-        truth = smoothed(cast(multi_class_labels, scores.dtype), label_smoothing, 2)
-        return _finished(
-            sigmoid_cross_entropy_with_logits(truth, scores, "xentropy"), weights, loss_collection, reduction
-        )
+    scores = convert(logits, name="logits")
+    truth = _smoothed(cast(multi_class_labels, scores.dtype), label_smoothing, 2)
+    return sigmoid_cross_entropy_with_logits(truth, scores, "xentropy"), weights
 
 
+@_loss("softmax_cross_entropy_loss")
 def softmax_cross_entropy(
-    onehot_labels: Any,
-    logits: Any,
-    weights: Any = 1.0,
-    label_smoothing: float = 0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
+    onehot_labels: Any, logits: Any, weights: Any = 1.0, label_smoothing: float = 0
+) -> Weighed:
     """The mean cross-entropy of raw scores against one-hot labels."""
-    with op_scope(scope, "softmax_cross_entropy_loss"):
-        scores, labels = convert(logits, name="logits"), convert(onehot_labels, name="labels")
-        same_dims(scores, labels)
-        truth = smoothed(
-            cast(labels, scores.dtype), label_smoothing, label_smoothing and size_along(labels, -1)
-        )
-        losses = softmax_cross_entropy_with_logits(stop_gradient(truth), scores, name="xentropy")
-        return _finished(losses, weights, loss_collection, reduction)
+    scores, labels = convert(logits, name="logits"), convert(onehot_labels, name="labels")
+    same_dims(scores, labels)
+    truth = _smoothed(cast(labels, scores.dtype), label_smoothing, label_smoothing and size_along(labels, -1))
+    return softmax_cross_entropy_with_logits(stop_gradient(truth), scores, name="xentropy"), weights
 
 
-def sparse_softmax_cross_entropy(
-    labels: Any,
-    logits: Any,
-    weights: Any = 1.0,
-    scope: str | None = None,
-    loss_collection: Any = _LOSSES,
-    reduction: str = _USUAL,
-) -> Tensor:
+@_loss("sparse_softmax_cross_entropy_loss")
+def sparse_softmax_cross_entropy(labels: Any, logits: Any, weights: Any = 1.0) -> Weighed:
     """The mean cross-entropy of raw scores against class numbers, which may be a column."""
-    with op_scope(scope, "sparse_softmax_cross_entropy_loss"):
-        scores, classes = convert(logits, name="logits"), convert(labels, name="labels")
-        if classes.dims and classes.ndim == scores.ndim and classes.dims[-1] in (1, None):
-            classes = squeeze(classes, [-1])
-        losses = sparse_softmax_cross_entropy_with_logits(classes, scores, "xentropy")
-        if not isinstance(weights, int | float):
-            weights = without_column(convert(weights), losses)
-        return _finished(losses, weights, loss_collection, reduction)
-
-
-def without_column(x: Tensor, other: Tensor) -> Tensor:
-    """`x` without a last axis of size 1 that `other` lacks."""
-    has_column = (
-        x.dims and other.dims is not None and len(x.dims) == len(other.dims) + 1 and x.dims[-1] in (1, None)
-    )
-    return squeeze(x, [-1]) if has_column else x
+    scores, classes = convert(logits, name="logits"), convert(labels, name="labels")
+    if classes.dims and classes.ndim == scores.ndim and classes.dims[-1] in (1, None):
+        classes = squeeze(classes, [-1])
+    losses = sparse_softmax_cross_entropy_with_logits(classes, scores, "xentropy")
+    return losses, weights if isinstance(weights, int | float) else without_column(convert(weights), losses)
 
 
 def add_loss(loss: Tensor, loss_collection: Any = _LOSSES) -> None:

@@ -10,15 +10,15 @@ from flowlab.engine.tensors import Operand, Tensor
 from flowlab.layers.scopes import variable_scope
 from flowlab.layers.sharing import get_variable
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_choice, check_given, check_unused, check_within
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.identity import identity
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.clipping import clip_by_global_norm
-from flowlab.ops.nn.arguments import check_choice, check_given, check_unused, check_within
 from flowlab.ops.random.distributions import truncated_normal
 from flowlab.ops.scopes import control_dependencies, get_collection
 from flowlab.train import optimizers
-from flowlab.train.decay import get_global_step
+from flowlab.train.global_step import get_global_step
 from flowlab.train.optimizer import Optimizer
 
 OPTIMIZER_CLS_NAMES: dict[str, Callable[..., Optimizer]] = {

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.definition import OpDef
 from flowlab.engine.dispatch import convert
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import current_graph, init_scope
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.layers.scopes import home_graph, outermost
@@ -37,8 +37,6 @@ from flowlab.train.optimizer_parts import (
     usable_pairs,
 )
 from flowlab.train.update_ops import V1_FORMS, apply_rule
-
-Pair = tuple[Tensor | IndexedSlices | None, Any]  # A gradient and its variable.
 
 
 class Optimizer(SpeaksDialect):
@@ -86,7 +84,7 @@ class Optimizer(SpeaksDialect):
         aggregation_method: Any = None,
         colocate_gradients_with_ops: bool = False,
         grad_loss: Any = None,
-    ) -> list[Pair]:
+    ) -> list[tuple[Tensor | IndexedSlices | None, Any]]:
         """Each variable with the gradient of `loss`, or None where the loss does not depend on it."""
         if callable(loss):
             return taped_gradients(loss, var_list, grad_loss)
@@ -186,7 +184,7 @@ class Optimizer(SpeaksDialect):
 
 
 class RuleOptimizer(Optimizer):
-    """An optimizer that is one of the rules in `updates.py`, with its settings and its slots' first values."""
+    """An optimizer that is one of the rules in `update_rules.py`, with its settings and its slots' first values."""
 
     def __init__(
         self, use_locking: bool, name: str, rule: OpDef, slots: dict[str, float], **settings: Any

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from flowlab.engine.nodes import Node
-from flowlab.ops.nn.arguments import check_positive, check_within
+from flowlab.ops.arguments import check_positive, check_within
 from flowlab.ops.scopes import control_dependencies
 from flowlab.ops.variables.variable import Variable
 from flowlab.train import update_rules

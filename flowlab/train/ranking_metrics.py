@@ -8,19 +8,18 @@ import numpy as np
 from flowlab.engine import dtypes
 from flowlab.engine.dispatch import convert
 from flowlab.engine.tensors import Tensor
-from flowlab.ops.arrays.reshaping import expand_dims
+from flowlab.ops.arguments import check_positive
+from flowlab.ops.arrays.reshaping import expand_dims, size_along
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import equal, minimum
-from flowlab.ops.math.division import divide_no_nan
 from flowlab.ops.math.reductions import reduce_sum
 from flowlab.ops.math.scans import cumsum
 from flowlab.ops.math.sorting import top_k
-from flowlab.ops.nn.arguments import check_positive
-from flowlab.ops.nn.softmax import size_along
-from flowlab.train.metrics import Pair, running, weights_for
+from flowlab.ops.signatures import described
+from flowlab.train.metrics import Metric, Totals, metric, weights_for
 
 
-def _as_sets(labels: Any, guesses: Any) -> Pair:
+def _as_sets(labels: Any, guesses: Any) -> tuple[Tensor, Tensor]:
     """Both as class numbers along a last axis, which a single label for each example lacks."""
     truth, guessed = cast(labels, dtypes.int64), cast(guesses, dtypes.int64)
     return expand_dims(truth, -1) if truth.ndim == (guessed.ndim or 0) - 1 else truth, guessed
@@ -34,7 +33,7 @@ def _weighted_sum(each: Tensor, weights: Any) -> Tensor:
     return reduce_sum(each * weights_for(each, weights))
 
 
-def _found(classes: Tensor, others: Tensor, class_id: int | None, weights: Any) -> Pair:
+def _found(classes: Tensor, others: Tensor, class_id: int | None, weights: Any) -> tuple[Tensor, Tensor]:
     """How many distinct classes are among the others, and how many are not."""
     shares = 1 / _times_among(classes, classes)  # The copies of a repeated class add up to one.
     if class_id is not None:
@@ -45,90 +44,54 @@ def _found(classes: Tensor, others: Tensor, class_id: int | None, weights: Any) 
     )
 
 
-def _at_top_k(measure: str, misses: str, doc: str) -> Callable[..., Pair]:
-    def metric(
+def _suffix(k: int | None, class_id: int | None = None, **others: Any) -> str:
+    return f"_at_{k or 'k'}" + ("" if class_id is None else f"_class{class_id}")
+
+
+def _ranking(measure: str, misses: str, doc: str) -> tuple[Callable[..., Metric], Callable[..., Metric]]:
+    """The metric that is given the best classes, and the one that finds them from scores."""
+
+    def of_classes(
         labels: Any,
         predictions_idx: Any,
         k: int | None = None,
         class_id: int | None = None,
         weights: Any = None,
-        metrics_collections: Any = None,
-        updates_collections: Any = None,
-        name: str | None = None,
-    ) -> Pair:
-        suffix = f"_at_{k or 'k'}" + ("" if class_id is None else f"_class{class_id}")
+    ) -> Totals:
+        truth, guesses = _as_sets(labels, predictions_idx)
+        counted, others = (guesses, truth) if measure == "precision" else (truth, guesses)
+        (right, wrong), suffix = _found(counted, others, class_id, weights), _suffix(k, class_id)
+        amounts = {f"true_positive{suffix}": right, f"{misses}{suffix}": wrong}
+        return Totals(amounts, lambda right, wrong: right / (right + wrong))
 
-        def batches() -> dict[str, Tensor]:
-            truth, guesses = _as_sets(labels, predictions_idx)
-            counted, others = (guesses, truth) if measure == "precision" else (truth, guesses)
-            right, wrong = _found(counted, others, class_id, weights)
-            return {f"true_positive{suffix}": right, f"{misses}{suffix}": wrong}
+    def of_scores(
+        labels: Any, predictions: Any, k: int, class_id: int | None = None, weights: Any = None
+    ) -> Totals:
+        return of_classes(labels, top_k(predictions, k).indices, k, class_id, weights)
 
-        return running(
-            name or measure + suffix,
-            batches,
-            lambda right, wrong: right / (right + wrong),
-            metrics_collections,
-            updates_collections,
-        )
-
-    metric.__name__ = metric.__qualname__ = f"{measure}_at_top_k"
-    metric.__doc__ = doc
-    return metric
+    declare = metric(lambda **given: measure + _suffix(**given))
+    return (
+        declare(described(of_classes, f"{measure}_at_top_k", doc)),
+        declare(described(of_scores, f"{measure}_at_k", doc)),
+    )
 
 
-def _from_scores(from_classes: Callable[..., Pair]) -> Callable[..., Pair]:
-    def metric(
-        labels: Any,
-        predictions: Any,
-        k: int,
-        class_id: int | None = None,
-        weights: Any = None,
-        metrics_collections: Any = None,
-        updates_collections: Any = None,
-        name: str | None = None,
-    ) -> Pair:
-        best = top_k(predictions, k).indices
-        return from_classes(
-            labels, best, k, class_id, weights, metrics_collections, updates_collections, name
-        )
-
-    metric.__name__ = metric.__qualname__ = from_classes.__name__.replace("_top", "")
-    metric.__doc__ = from_classes.__doc__
-    return metric
-
-
-precision_at_top_k = _at_top_k(
+precision_at_top_k, precision_at_k = _ranking(
     "precision", "false_positive", "The share of the k best classes that are labels."
 )
-recall_at_top_k = _at_top_k(
+recall_at_top_k, recall_at_k = _ranking(
     "recall", "false_negative", "The share of the labels that are among the k best classes."
 )
-precision_at_k = _from_scores(precision_at_top_k)
-recall_at_k = _from_scores(recall_at_top_k)
 
 
-def average_precision_at_k(
-    labels: Any,
-    predictions: Any,
-    k: int,
-    weights: Any = None,
-    metrics_collections: Any = None,
-    updates_collections: Any = None,
-    name: str | None = None,
-) -> Pair:
+@metric(lambda k, **others: f"average_precision_at_{k}")
+def average_precision_at_k(labels: Any, predictions: Any, k: int, weights: Any = None) -> Totals:
     """The precision at each of the first k places that holds a label, averaged. A label that is no class is padding."""
     check_positive(k=k)
-
-    def batches() -> dict[str, Tensor]:
-        scores = convert(predictions)
-        truth, guesses = _as_sets(labels, top_k(scores, k).indices)
-        hits = minimum(_times_among(guesses, truth), 1)
-        is_class = (truth >= 0) & (truth < cast(size_along(scores, -1), dtypes.int64))
-        most_hits = minimum(reduce_sum(cast(is_class, dtypes.float64), -1), k)
-        each = reduce_sum(hits * cumsum(hits, -1) / np.arange(1.0, k + 1), -1) / most_hits
-        return {"total": _weighted_sum(each, weights), "max": reduce_sum(weights_for(each, weights))}
-
-    return running(
-        name or f"average_precision_at_{k}", batches, divide_no_nan, metrics_collections, updates_collections
-    )
+    scores = convert(predictions)
+    truth, guesses = _as_sets(labels, top_k(scores, k).indices)
+    hits = minimum(_times_among(guesses, truth), 1)
+    is_class = (truth >= 0) & (truth < cast(size_along(scores, -1), dtypes.int64))
+    most_hits = minimum(reduce_sum(cast(is_class, dtypes.float64), -1), k)
+    each = reduce_sum(hits * cumsum(hits, -1) / np.arange(1.0, k + 1), -1) / most_hits
+    return Totals({"total": _weighted_sum(each, weights), "max": reduce_sum(weights_for(each, weights))})

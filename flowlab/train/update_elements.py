@@ -17,6 +17,8 @@ from flowlab.engine.element_rule import (
     Working,
     unflat,
 )
+from flowlab.engine.nodes import Node
+from flowlab.engine.state import Cell
 
 _DESCENT = "{var} − {lr} × {grad}"
 
@@ -59,7 +61,24 @@ class Stepped(ElementRule):
             products = [[site.factor(0, at)], [MINUS, site.factor(1, 0), gradient]]
             return Working("elements.descent", {}, lines, products)
         lines.append(Line("elements.rule", formula, numbers, lambda *typed: self.rule(*typed)[0], new))
-        change = Factor(np.asarray(np.float64(new) - numbers[names[0]]))
+        start, *others = self._wide(list(numbers.values()))
+        # Where rounding lost all of the step, the old and the new value cannot tell it.
+        change = Factor(
+            np.asarray(np.float64(new) - numbers[names[0]] or self.rule(start, *others)[0] - start)
+        )
         products = [[site.factor(0, at)], [change]] if formula.startswith("{var}") else []
         spelt = self.formula.replace("{", "").replace("}", "")
         return Working("elements.stepped", {"formula": spelt}, lines, products)
+
+    def change(self, node: Node, inputs: Sequence[Numbers]) -> Numbers:
+        """What the node adds to its whole variable, before that sum is rounded."""
+        values = self._wide(inputs)
+        cells = [Cell(node.inputs[at], values[at].copy()) for at in range(self.held)]
+        node.definition.kernel(*cells, *values[self.held :])
+        return np.asarray(cells[0].read() - values[0])
+
+    def _wide(self, inputs: Sequence[Numbers]) -> list[Numbers]:
+        """In float64. A variable that is only added to counts as 0, so that no step is too small to show."""
+        var, *others = (each.astype(np.float64) if each.dtype.kind == "f" else each for each in inputs)
+        is_added_to = self.formula.startswith("{var} ") and self.formula.count("{var}") == 1
+        return [np.zeros_like(var) if is_added_to else var, *others]

@@ -25,7 +25,7 @@ from flowlab.ops.arrays.gathering import check_range, summed_rows
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.train.update_elements import Stepped
 
-Rule = Callable[..., Sequence[Array]]
+UpdateRule = Callable[..., Sequence[Array]]
 
 _SAMPLE_STRIDE = 509  # A prime, so that a sample meets every column of a matrix.
 _LARGE = 16 * _SAMPLE_STRIDE
@@ -38,7 +38,7 @@ KERAS_FORMS: dict[OpDef, OpDef] = {}
 
 def update(
     type: str, formula: str, *, slots: int, by_rows: bool = False, rests: bool = False, apart: int = 0
-) -> Callable[[Rule], OpDef]:
+) -> Callable[[UpdateRule], OpDef]:
     """Declare a rule whose arguments are the variable, `slots` slots, some numbers, and the gradient.
 
     A rule `rests` if it changes nothing where the gradient is 0, and goes `by_rows` if TensorFlow 1 skips those rows
@@ -46,7 +46,7 @@ def update(
     the root of that as the gradient's `size`.
     """
 
-    def declare(rule: Rule) -> OpDef:
+    def declare(rule: UpdateRule) -> OpDef:
         names = [name for name in inspect.signature(rule).parameters if name != "size"]
         held, pure = 1 + slots, partial(_on_copies, rule)
         inputs = {name: VARIABLE if index < held else FLOATS for index, name in enumerate(names)}
@@ -68,7 +68,7 @@ def update(
             _check_slices(var, *others[-2:])
             return []
 
-        def op(type: str, inputs: dict[str, Constraint], kernel: Callable[..., Value]) -> OpDef:
+        def op(type: str, inputs: dict[str, Constraint], kernel: Callable[..., Array]) -> OpDef:
             return OpDef(
                 type, inputs, kernel, spec, STATE_CHANGE, formula, symbol="update", effect="writes"
             ).having("optimizes")
@@ -101,7 +101,7 @@ def update(
     return declare
 
 
-def _kernel(rule: Rule, held: int) -> Callable[..., Value]:
+def _kernel(rule: UpdateRule, held: int) -> Callable[..., Array]:
     def kernel(*inputs: Value) -> Array:
         cells: Sequence[Cell] = inputs[:held]
         with cells[0].lock:
@@ -121,7 +121,7 @@ def _kernel(rule: Rule, held: int) -> Callable[..., Value]:
     return kernel
 
 
-def _in_place(rule: Rule, cells: Sequence[Cell], others: Sequence[Array]) -> Array:
+def _in_place(rule: UpdateRule, cells: Sequence[Cell], others: Sequence[Array]) -> Array:
     """Only the update reads a slot, so it keeps its array. The variable has been read, and gets a new one."""
     variable, *slots = cells
     with ExitStack() as locks:
@@ -135,11 +135,11 @@ def _in_place(rule: Rule, cells: Sequence[Cell], others: Sequence[Array]) -> Arr
     return new
 
 
-def _on_copies(rule: Rule, *inputs: Value) -> Sequence[Array]:
+def _on_copies(rule: UpdateRule, *inputs: Array) -> Sequence[Array]:
     return rule(*map(copy, inputs))
 
 
-def _slotless_kernel(rule: Rule) -> Callable[..., Value]:
+def _slotless_kernel(rule: UpdateRule) -> Callable[..., Array]:
     """The same without the loops over slots, which would cost a small model more than its arithmetic."""
 
     def kernel(cell: Cell, lr: Array, *rest: Array) -> Array:
@@ -187,7 +187,7 @@ def _formula_for_slices(formula: str, on_rows: bool, apart: bool) -> str:
     return formula.replace("{var}", "{var}[{indices}]") if on_rows else formula
 
 
-def _with_slices(rule: Rule, held: int, on_rows: bool, apart: int, *inputs: Value) -> Sequence[Value]:
+def _with_slices(rule: UpdateRule, held: int, on_rows: bool, apart: int, *inputs: Value) -> tuple[()]:
     cells, (*numbers, values, indices) = inputs[:held], inputs[held:]
     with cells[0].lock:
         shape = cells[0].peek().shape
@@ -208,7 +208,7 @@ def _with_slices(rule: Rule, held: int, on_rows: bool, apart: int, *inputs: Valu
 
 
 def _change_rows(
-    rule: Rule, cells: Sequence[Cell], numbers: Sequence[Array], grad: Array, rows: Array
+    rule: UpdateRule, cells: Sequence[Cell], numbers: Sequence[Array], grad: Array, rows: Array
 ) -> None:
     """In place, since copying an embedding would cost more than the rest of a step."""
     parts = rule(*(cell.peek()[rows] for cell in cells), *numbers, grad)
@@ -217,7 +217,7 @@ def _change_rows(
         cell.write_rows(rows, part)
 
 
-def _on_listed_rows(rule: Rule, held: int, *inputs: Value) -> Value:
+def _on_listed_rows(rule: UpdateRule, held: int, *inputs: Value) -> Value:
     cells, (*numbers, grad, rows) = inputs[:held], inputs[held:]
     with cells[0].lock:
         if cells[0].peek().shape != grad.shape or numbers[0].shape:

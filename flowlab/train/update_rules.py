@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.train.update_ops import update
 
 
@@ -279,9 +279,10 @@ def ADAMAX(
     return var - m * lr / ((v + epsilon) * (1 - beta1_power)), m, v
 
 
-def _shrunk(value: Array, lr: Array, l1: Array, l2: Array) -> Value:
+def _shrunk(value: Array, lr: Array, l1: Array, l2: Array) -> Array:
     """The proximal step of L1 and L2 penalties, which pulls a value toward 0 and never past it."""
-    return np.sign(value) * np.maximum(np.abs(value) - lr * l1, 0) / (1 + lr * l2)
+    shrunk: Array = np.sign(value) * np.maximum(np.abs(value) - lr * l1, 0) / (1 + lr * l2)
+    return shrunk
 
 
 @update("ApplyProximalGradientDescent", "shrink({var} − {lr} × {grad}, {l1}, {l2})", slots=0, by_rows=True)

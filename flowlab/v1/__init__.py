@@ -2,7 +2,6 @@
 
 from flowlab import wiring
 from flowlab.api.common.dtypes import *
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 from flowlab.v1 import _protos
 from flowlab.v1._arrays import *
@@ -15,4 +14,4 @@ from flowlab.v1._variables import *
 __version__ = VERSION = "1.15.5"
 
 wiring.connect()
-publish(__name__, V1, lazy=_protos.LAZY)
+publish(__name__, lazy=_protos.LAZY)

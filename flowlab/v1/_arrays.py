@@ -1,15 +1,11 @@
 """Array, string and debugging ops."""
 
-from flowlab.api.v1.arrays import decode_csv, decode_raw
+from flowlab.api.common.arrays import *
+from flowlab.api.v1.strings import decode_csv, decode_raw, reduce_join, substr
+from flowlab.api.v1.strings import to_number as string_to_number
 from flowlab.compat.files import read_file
-from flowlab.compat.logs import get_logger
-from flowlab.ops.arrays.encoding import one_hot, sequence_mask
 from flowlab.ops.arrays.filled import eye, fill, ones, ones_like, zeros, zeros_like
 from flowlab.ops.arrays.gathering import batch_gather, boolean_mask, gather
-from flowlab.ops.arrays.indexing import slice_ as slice
-from flowlab.ops.arrays.indexing import strided_slice
-from flowlab.ops.arrays.joining import concat, split, stack, unstack
-from flowlab.ops.arrays.partitioning import dynamic_partition, dynamic_stitch
 from flowlab.ops.arrays.reordering import reverse, reverse_sequence, roll
 from flowlab.ops.arrays.reshaping import (
     expand_dims,
@@ -33,16 +29,13 @@ from flowlab.ops.arrays.scattering import (
 from flowlab.ops.arrays.tiling import meshgrid, pad, repeat, tile
 from flowlab.ops.debugging import Print, timestamp
 from flowlab.ops.debugging import assert_all_finite as verify_tensor_all_finite
-from flowlab.ops.identity import ensure_shape, group, identity, identity_n, no_op, stop_gradient
 from flowlab.ops.identity import tuple_ as tuple
-from flowlab.ops.math.broadcasting import broadcast_dynamic_shape, broadcast_static_shape, broadcast_to
 from flowlab.ops.math.sorting import argsort, searchsorted, setdiff1d, sort, unique, unique_with_counts
 from flowlab.ops.python_calls import py_func, py_function
 from flowlab.ops.sources import constant, convert_to_tensor, placeholder, placeholder_with_default
-from flowlab.ops.strings.everyday import as_string, reduce_join, regex_replace, substr
+from flowlab.ops.strings.everyday import as_string, regex_replace
 from flowlab.ops.strings.everyday import join as string_join
 from flowlab.ops.strings.everyday import strip as string_strip
-from flowlab.ops.strings.everyday import to_number as string_to_number
 from flowlab.v1._assertions import *
 
 newaxis = None

@@ -1,11 +1,10 @@
 """Element types, and converting between them."""
 
 from flowlab.api.common.dtypes import *
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.clipping import saturate_cast
 from flowlab.ops.math.complex_numbers import make_complex as complex
 from flowlab.ops.strings.everyday import as_string
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,7 +1,6 @@
 """The exceptions that a run can raise."""
 
 from flowlab.api.common.errors import *
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

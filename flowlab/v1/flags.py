@@ -34,7 +34,6 @@ from flowlab.compat.flags import (
     DEFINE_spaceseplist,
     DEFINE_string,
 )
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

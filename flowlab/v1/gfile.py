@@ -15,9 +15,8 @@ from flowlab.api.v1.files import (
     Walk,
 )
 from flowlab.compat.files import GFile
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
 FastGFile = Open = GFile
 
-publish(__name__, V1)
+publish(__name__)

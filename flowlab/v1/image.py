@@ -1,39 +1,9 @@
 """Ops on images."""
 
-from flowlab.engine.dialects import V1
+from flowlab.api.common.image import *
 from flowlab.namespaces import publish
-from flowlab.ops.image.codecs import decode_image, decode_jpeg, decode_png, encode_jpeg, encode_png
-from flowlab.ops.image.colour import (
-    adjust_brightness,
-    adjust_contrast,
-    convert_image_dtype,
-    grayscale_to_rgb,
-    per_image_standardization,
-    random_brightness,
-    random_contrast,
-    rgb_to_grayscale,
-    total_variation,
-)
-from flowlab.ops.image.geometry import (
-    central_crop,
-    crop_to_bounding_box,
-    flip_left_right,
-    flip_up_down,
-    pad_to_bounding_box,
-    random_flip_left_right,
-    random_flip_up_down,
-    resize_with_crop_or_pad,
-    rot90,
-    transpose_image,
-)
-from flowlab.ops.image.hsv import (
-    adjust_hue,
-    adjust_saturation,
-    hsv_to_rgb,
-    random_hue,
-    random_saturation,
-    rgb_to_hsv,
-)
+from flowlab.ops.image.geometry import resize_with_crop_or_pad as resize_image_with_crop_or_pad
+from flowlab.ops.image.geometry import transpose_image
 from flowlab.ops.image.resizing import ResizeMethodV1 as ResizeMethod
 from flowlab.ops.image.resizing import (
     resize_area,
@@ -42,10 +12,7 @@ from flowlab.ops.image.resizing import (
     resize_images,
     resize_nearest_neighbor,
 )
-from flowlab.ops.random.sampling import random_crop
 
 resize = resize_images
-resize_image_with_crop_or_pad = resize_with_crop_or_pad
-transpose = transpose_image
 
-publish(__name__, V1)
+publish(__name__)

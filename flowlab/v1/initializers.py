@@ -1,6 +1,5 @@
 """`tf.initializers`: recipes for variables' first values, and the operations that assign them."""
 
-from flowlab.engine.dialects import V1
 from flowlab.layers.initializers import Constant as constant
 from flowlab.layers.initializers import GlorotNormal as glorot_normal
 from flowlab.layers.initializers import GlorotUniform as glorot_uniform
@@ -22,4 +21,4 @@ from flowlab.ops.variables.lists import global_variables_initializer as global_v
 from flowlab.ops.variables.lists import local_variables_initializer as local_variables
 from flowlab.ops.variables.lists import variables_initializer as variables
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,6 +1,5 @@
 """`tf.layers`: each layer as a class, and as a function that makes one and calls it."""
 
-from flowlab.engine.dialects import V1
 from flowlab.layers.base import Layer
 from flowlab.layers.batch_norm import BatchNormalization, batch_normalization
 from flowlab.layers.core import Dense, Dropout, Flatten, dense, dropout, flatten
@@ -36,4 +35,4 @@ from flowlab.layers.spatial import (
 )
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

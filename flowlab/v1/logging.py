@@ -19,9 +19,8 @@ from flowlab.compat.logs import (
     set_verbosity,
     warn,
 )
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
 vlog, warning = log, warn
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,6 +1,5 @@
 """`tf.losses`: weighted losses, and the collection that adds them up."""
 
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 from flowlab.train.losses import (
     Reduction,
@@ -22,4 +21,4 @@ from flowlab.train.losses import (
     sparse_softmax_cross_entropy,
 )
 
-publish(__name__, V1)
+publish(__name__)

@@ -17,9 +17,8 @@ from flowlab.api.v1.math import (
     reduce_sum,
 )
 from flowlab.api.v1.nn import log_softmax, softmax
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 from flowlab.ops.math.arithmetic import add
 from flowlab.ops.math.sorting import in_top_k, top_k
 
-publish(__name__, V1)
+publish(__name__)

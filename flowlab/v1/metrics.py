@@ -1,6 +1,5 @@
 """`tf.metrics`: running measures of a model, kept in local variables."""
 
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 from flowlab.train.class_metrics import mean_iou, mean_per_class_accuracy
 from flowlab.train.metrics import (
@@ -41,4 +40,4 @@ from flowlab.train.threshold_metrics import (
 
 sparse_average_precision_at_k, sparse_precision_at_k = average_precision_at_k, precision_at_k
 
-publish(__name__, V1)
+publish(__name__)

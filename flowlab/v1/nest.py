@@ -7,7 +7,6 @@ from flowlab.eager.structures import (
     map_structure,
     pack_sequence_as,
 )
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

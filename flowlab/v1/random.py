@@ -2,7 +2,6 @@
 
 from flowlab.api.v1.math import multinomial
 from flowlab.api.v1.math import random_poisson as poisson
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 from flowlab.ops.nn.candidates import log_uniform_candidate_sampler, uniform_candidate_sampler
 from flowlab.ops.random.distributions import random_normal as normal
@@ -17,4 +16,4 @@ from flowlab.ops.random.stateless import (
     stateless_uniform,
 )
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,11 +1,8 @@
 """Unit tests, and questions about the hardware."""
 
 from flowlab.compat.devices import gpu_device_name, is_built_with_cuda, is_gpu_available
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
 publish(
-    __name__,
-    V1,
-    lazy={name: f"flowlab.compat.testing:{name}" for name in ("TestCase", "get_temp_dir", "main")},
+    __name__, lazy={name: f"flowlab.compat.testing:{name}" for name in ("TestCase", "get_temp_dir", "main")}
 )

@@ -2,7 +2,6 @@
 
 from flowlab import wiring
 from flowlab.api.common.dtypes import *
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 from flowlab.v2._arrays import *
 from flowlab.v2._eager import *
@@ -13,4 +12,4 @@ from flowlab.v2._training import *
 __version__ = "2.22.0"
 
 wiring.connect()
-publish(__name__, V2, lazy={"import_graph_def": "flowlab.saving.frozen_graphs:import_graph_def"})
+publish(__name__, lazy={"import_graph_def": "flowlab.saving.frozen_graphs:import_graph_def"})

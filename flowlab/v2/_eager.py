@@ -1,6 +1,6 @@
 """Variables, tapes, traced functions and control flow."""
 
-from flowlab.api.v2.control_flow import cond, while_loop
+from flowlab.api.v2.graphs import cond, while_loop
 from flowlab.api.v2.variables import Variable
 from flowlab.eager.custom_gradients import custom_gradient, grad_pass_through
 from flowlab.eager.function import function, inside_function

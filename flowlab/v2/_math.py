@@ -13,7 +13,8 @@ from flowlab.ops.math.casting import cast
 from flowlab.ops.math.clipping import clip_by_global_norm, clip_by_norm, clip_by_value, saturate_cast
 from flowlab.ops.math.complex_numbers import make_complex as complex
 from flowlab.ops.math.counting import histogram_fixed_width
-from flowlab.ops.math.division import divide, realdiv, truncatediv, truncatemod
+from flowlab.ops.math.division import realdiv, truncatediv, truncatemod
+from flowlab.ops.math.division import truediv as divide
 from flowlab.ops.math.reductions import (
     reduce_all,
     reduce_any,

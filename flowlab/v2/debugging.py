@@ -18,9 +18,8 @@ from flowlab.api.v2.assertions import (
     assert_rank_in,
     assert_scalar,
 )
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 from flowlab.ops.assertions import assert_integer, assert_type
 from flowlab.ops.debugging import Assert, check_numerics
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,8 +1,7 @@
 """The exceptions that an op can raise."""
 
 from flowlab.api.common.errors import *
-from flowlab.engine.dialects import V2
 from flowlab.engine.errors import InaccessibleTensorError
 from flowlab.namespaces import publish
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,40 +1,7 @@
 """Ops on images."""
 
-from flowlab.engine.dialects import V2
+from flowlab.api.common.image import *
 from flowlab.namespaces import publish
-from flowlab.ops.image.codecs import decode_image, decode_jpeg, decode_png, encode_jpeg, encode_png
-from flowlab.ops.image.colour import (
-    adjust_brightness,
-    adjust_contrast,
-    convert_image_dtype,
-    grayscale_to_rgb,
-    per_image_standardization,
-    random_brightness,
-    random_contrast,
-    rgb_to_grayscale,
-    total_variation,
-)
-from flowlab.ops.image.geometry import (
-    central_crop,
-    crop_to_bounding_box,
-    flip_left_right,
-    flip_up_down,
-    pad_to_bounding_box,
-    random_flip_left_right,
-    random_flip_up_down,
-    resize_with_crop_or_pad,
-    rot90,
-)
-from flowlab.ops.image.geometry import transpose_image as transpose
-from flowlab.ops.image.hsv import (
-    adjust_hue,
-    adjust_saturation,
-    hsv_to_rgb,
-    random_hue,
-    random_saturation,
-    rgb_to_hsv,
-)
 from flowlab.ops.image.resizing import ResizeMethod, resize
-from flowlab.ops.random.sampling import random_crop
 
-publish(__name__, V2)
+publish(__name__)

@@ -2,9 +2,8 @@
 
 from flowlab.api.common.linalg import *
 from flowlab.api.v2.math import matmul
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 from flowlab.ops.linalg.decompositions import eig, eigvals
 from flowlab.ops.linalg.norms import norm
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,12 +1,11 @@
 """Elementwise math, reductions and segments."""
 
 from flowlab.api.common.math import *
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 from flowlab.ops.math.argmax import argmax, argmin
 from flowlab.ops.math.arithmetic import add_v2 as add
 from flowlab.ops.math.counting import confusion_matrix
-from flowlab.ops.math.division import divide
+from flowlab.ops.math.division import truediv as divide
 from flowlab.ops.math.guarded import xlog1py
 from flowlab.ops.math.reductions import (
     reduce_all,
@@ -23,4 +22,4 @@ from flowlab.ops.math.special import erfinv, ndtri
 from flowlab.ops.math.statistics import count_nonzero, reduce_logsumexp
 from flowlab.ops.nn.softmax import log_softmax, softmax
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,10 +1,10 @@
 """`tf.nn`: the operations of neural networks."""
 
-from flowlab.api.v2.nn import in_top_k, nce_loss, sampled_softmax_loss
-from flowlab.engine.dialects import V2
+from flowlab.api.v2.nn import nce_loss, sampled_softmax_loss
 from flowlab.namespaces import publish
 from flowlab.ops.linalg.norms import l2_normalize
 from flowlab.ops.math.powers import sigmoid, tanh
+from flowlab.ops.math.sorting import in_top_k_v2 as in_top_k
 from flowlab.ops.math.sorting import top_k_v2 as top_k
 from flowlab.ops.math.statistics import zero_fraction
 from flowlab.ops.nn.activations import (
@@ -65,4 +65,4 @@ from flowlab.ops.nn.softmax import (
     weighted_cross_entropy_with_logits,
 )
 
-publish(__name__, V2)
+publish(__name__)

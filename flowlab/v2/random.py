@@ -1,6 +1,5 @@
 """Random tensors."""
 
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 from flowlab.ops.nn.candidates import log_uniform_candidate_sampler, uniform_candidate_sampler
 from flowlab.ops.random.distributions import random_normal as normal
@@ -16,4 +15,4 @@ from flowlab.ops.random.stateless import (
     stateless_uniform,
 )
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,7 +1,6 @@
 """Unit tests, and questions about the hardware."""
 
 from flowlab.compat.devices import gpu_device_name, is_built_with_cuda, is_gpu_available
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2, lazy={name: f"flowlab.compat.testing:{name}" for name in ("TestCase", "main")})
+publish(__name__, lazy={name: f"flowlab.compat.testing:{name}" for name in ("TestCase", "main")})

@@ -1,8 +1,7 @@
 """The version of TensorFlow whose names this follows."""
 
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
 VERSION = "2.22.0"
 
-publish(__name__, V2)
+publish(__name__)

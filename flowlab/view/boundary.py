@@ -1,6 +1,6 @@
 """A decision boundary beside its hidden units: a still picture, and a script that steps through training."""
 
-import base64
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +12,13 @@ from flowlab.messages import say
 from flowlab.scene.boundary import Frame, HiddenLayer, Plane
 from flowlab.scene.numbers import apart, number, shorten
 from flowlab.scene.png import png
-from flowlab.view.arrays.figure import SHEET, Figure, across, document, down, label, wrapped
-from flowlab.view.graph.pen import code_width, outline
-from flowlab.view.markup import Markup, html_page, image, join, tag
+from flowlab.view.markup import Markup, data_address, html_page, join, tag
 from flowlab.view.scripts import script
-from flowlab.view.theme import styled
+from flowlab.view.sketches import save_as, sketch_card
+from flowlab.view.svg.files import sketch
+from flowlab.view.svg.pen import code_width, outline
+from flowlab.view.svg.pieces import Piece, across, down, key, label, wrapped
+from flowlab.view.svg.portable import portable
 
 Array = NDArray[Any]
 
@@ -39,58 +41,51 @@ def caption(frame: Frame) -> str:
     return f"{said} {say('boundary.nan')}" if np.isnan(frame.scores).any() else said
 
 
-def still(plane: Plane, frames: Sequence[Frame]) -> str:
-    return str(
-        document(down([label(caption(frames[-1]), "fl-sentence fl-heavy"), _figure(plane, frames[-1])], 6))
-    )
+def save(path: str | os.PathLike[str], plane: Plane, frames: Sequence[Frame]) -> None:
+    def picture() -> str:
+        heading = label(caption(frames[-1]), "sentence", "heavy")
+        return portable(sketch(down([heading, _figure(plane, frames[-1])], 6)))
 
-
-def page(plane: Plane, frames: Sequence[Frame]) -> str:
-    return html_page(say("boundary.title"), Markup(card(plane, frames)))
+    save_as(path, svg=picture, html=lambda: html_page(say("boundary.title"), Markup(card(plane, frames))))
 
 
 def card(plane: Plane, frames: Sequence[Frame]) -> str:
     """The latest frame, which even an untrusted notebook shows. The script adds the others."""
     latest = caption(frames[-1])
-    header = tag("div", tag("b", say("boundary.title")), " ", tag("span", latest), class_="fl-header")
-    body = tag("div", image(document(_figure(plane, frames[-1])), latest), class_="fl-array-body")
-    tools = tag("template", class_="fl-tools fl-button")  # Keeps the rules for what the script adds.
+    header = tag("b", say("boundary.title")), " ", tag("span", latest)
     data = {
         "words": {word: say(f"boundary.{word}") for word in ("play", "pause", "slider")},
         "frames": [[caption(each), _regions(each), _layers(each).markup] for each in frames],
     }
-    shown = styled(tag("div", header, body, class_="fl fl-card") + tools, "card", SHEET)
+    shown = sketch_card(header, _figure(plane, frames[-1]), latest)
     return str(shown + script("view/static/boundary.js", "showBoundary", data))
 
 
-def _figure(plane: Plane, frame: Frame) -> Figure:
+def _figure(plane: Plane, frame: Frame) -> Piece:
     layers = _layers(frame)
     beside = layers._replace(markup=tag("g", layers.markup, data_role="layers"))
     classes = [_key(_mark(at, 6, 8), shorten(name, 20)) for at, name in enumerate(plane.names)]
-    notes = [label(plane.rule, "fl-sentence fl-quiet")]
+    notes = [label(plane.rule, "sentence", "quiet")]
     if len(plane.points) > MOST_POINTS:
-        notes.append(label(say("boundary.some_points", most=MOST_POINTS), "fl-sentence fl-quiet"))
+        notes.append(label(say("boundary.some_points", most=MOST_POINTS), "sentence", "quiet"))
     return down([across([_map(plane, frame), beside], 22), wrapped([*classes, *notes], 12, WIDTH)], 6)
 
 
-def _map(plane: Plane, frame: Frame) -> Figure:
+def _map(plane: Plane, frame: Frame) -> Piece:
     (left, right), (bottom, top) = map(apart, zip(plane.low, plane.high, strict=True))
     gutter = max(code_width(top), code_width(bottom), code_width("x₂")) + 6
     drawn = np.unique(np.linspace(0, len(plane.points) - 1, MOST_POINTS).astype(int))
     places = (plane.points[drawn] - plane.low) / (plane.high - plane.low) * SIDE
     texts = [(top, -5, 10, "end"), ("x₂", -5, SIDE // 2, "end"), (bottom, -5, SIDE, "end")]
-    texts += [
-        (left, 0, SIDE + 14, "start"),
-        ("x₁", SIDE // 2, SIDE + 14, "middle"),
-        (right, SIDE, SIDE + 14, "end"),
-    ]
+    below = (left, 0, "start"), ("x₁", SIDE // 2, "middle"), (right, SIDE, "end")
+    texts += [(text, x, SIDE + 14, anchor) for text, x, anchor in below]
     markup = join(
         tag("g", _regions(frame), data_role="regions"),
         [_mark(at, x, SIDE - y) for at, (x, y) in zip(plane.classes[drawn], places.tolist(), strict=True)],
-        tag("rect", width=SIDE, height=SIDE, class_="fl-hairline"),
-        [tag("text", text, x=x, y=y, text_anchor=anchor, class_="fl-faint") for text, x, y, anchor in texts],
+        tag("rect.hairline", width=SIDE, height=SIDE),
+        [tag("text.faint", text, x=x, y=y, text_anchor=anchor) for text, x, y, anchor in texts],
     )
-    return Figure(gutter + SIDE, SIDE + 18, Figure(0, 0, markup).at(gutter, 0))
+    return Piece(gutter + SIDE, SIDE + 18, Piece(0, 0, markup).at(gutter, 0))
 
 
 def _regions(frame: Frame) -> Markup:
@@ -106,37 +101,37 @@ def _regions(frame: Frame) -> Markup:
             commands += ["M", *np.asarray(line).ravel().tolist()]
     return join(
         _picture(scores.argmax(0), strength, COLOURS[: len(scores)], SIDE),
-        tag("path", d=outline(*commands), class_="fl-leads"),
+        tag("path.leads", d=outline(*commands)),
     )
 
 
-def _layers(frame: Frame) -> Figure:
+def _layers(frame: Frame) -> Piece:
     if not frame.layers:
-        return Figure(0, 0)
+        return Piece(0, 0)
     signs = [
         _key(tag("rect", y=3, width=10, height=10, fill=colour), say(f"boundary.{sign}"))
         for colour, sign in zip(SIGNS, ("positive", "negative"), strict=True)
     ]
-    heading = across([label(say("boundary.units"), "fl-sentence fl-heavy"), *signs], 10)
+    heading = across([label(say("boundary.units"), "sentence", "heavy"), *signs], 10)
     return down([heading, *map(_layer, frame.layers)], 6)
 
 
-def _layer(layer: HiddenLayer) -> Figure:
+def _layer(layer: HiddenLayer) -> Piece:
     """The units of a layer share one scale."""
     maps = np.where(np.isfinite(layer.maps), layer.maps, 0)
     scale, tiles = float(np.abs(maps).max(initial=0)), []
     for at, values in enumerate(maps):
         low, high = number(layer.maps[at].min()), number(layer.maps[at].max())
-        key = "boundary.steady_unit" if low == high else "boundary.unit"
-        tip = say(key, layer=layer.name, unit=at, low=low, high=high)
+        message = "boundary.steady_unit" if low == high else "boundary.unit"
+        tip = say(message, layer=layer.name, unit=at, low=low, high=high)
         coarse = values.reshape(len(values) // 2, 2, -1, 2).mean((1, 3), dtype=np.float64)
         picture = _picture(coarse < 0, 0.85 * np.abs(coarse) / (scale or 1), SIGNS, TILE)
-        frame = tag("rect", width=TILE, height=TILE, class_="fl-hairline")
-        tiles.append(Figure(TILE, TILE, tag("g", tag("title", tip), picture, frame, data_role="unit")))
+        frame = tag("rect.hairline", width=TILE, height=TILE)
+        tiles.append(Piece(TILE, TILE, tag("g", tag("title", tip), picture, frame, data_role="unit")))
     words = say(
         "boundary.layer_scale", layer=layer.name, shown=len(maps), count=layer.width, scale=number(scale)
     )
-    row = down([label(words, "fl-sentence fl-quiet"), across(tiles, GAP)], 0)
+    row = down([label(words, "sentence", "quiet"), across(tiles, GAP)], 0)
     return row._replace(width=max(row.width, 8 * (TILE + GAP)))  # Room for the words of any frame.
 
 
@@ -145,9 +140,7 @@ def _picture(hues: Array, strength: Array, colours: Sequence[str], side: int) ->
     shades = np.rint(strength / (strongest := float(strength.max()) or 1) * (SHADES - 1))
     palette = b"".join(bytes.fromhex(each[1:]) * SHADES for each in colours)
     alphas = bytes(round(255 * strongest * at / (SHADES - 1)) for at in range(SHADES)) * len(colours)
-    source = (
-        f"data:image/png;base64,{base64.b64encode(png(hues * SHADES + shades, palette, alphas)).decode()}"
-    )
+    source = data_address(png(hues * SHADES + shades, palette, alphas), "png")
     return tag("image", href=source, width=side, height=side, image_rendering="auto")
 
 
@@ -156,5 +149,5 @@ def _mark(index: int, x: float, y: float) -> Markup:
     return tag("path", d=shape, fill=COLOURS[index], stroke="#fff", stroke_width=0.7)
 
 
-def _key(mark: Markup, text: str) -> Figure:
-    return across([Figure(12, 18, mark), label(text, "fl-sentence")], 3)
+def _key(mark: Markup, text: str) -> Piece:
+    return key(Piece(12, 18, mark), text, 3)

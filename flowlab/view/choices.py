@@ -5,21 +5,21 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 
 from flowlab.scene.diagram import Diagram, Edge, Node
-from flowlab.scene.slices import Choice
-from flowlab.view.graph import picture_key, thumbnails
+from flowlab.scene.slices import SliceChoice
 from flowlab.view.html.pictures import enlarged, tip_key
 from flowlab.view.markup import join
+from flowlab.view.signs import picture_key, thumbnails
 
 MOST_SAVED_CHARACTERS = 600_000
 MOST_SAVED_PICTURES = 1500  # Of all the choices together.
 FURTHEST_SAVED = 32
 
 
-def swaps(nodes: Iterable[Node], edges: Iterable[Edge], choice: Choice) -> dict[str, str]:
+def swaps(nodes: Iterable[Node], edges: Iterable[Edge], choice: SliceChoice) -> dict[str, str]:
     """By key, the markup of whatever may differ from that of the first example and channel."""
     nodes = list(nodes)
     pictures = picture_key.pictures_on(nodes, edges)
-    changing = {each for each in pictures if each.key and each.index(choice) != each.index(Choice())}
+    changing = {each for each in pictures if each.key and each.index(choice) != each.index(SliceChoice())}
     found = {each.key: thumbnails.draw(each, choice) for each in pictures if each in changing}
     for output in (output for node in nodes for output in node.outputs):
         last = output.gradients[-1].value.picture if output.gradients else None
@@ -46,7 +46,7 @@ def saved(diagram: Diagram) -> dict[str, dict[str, str]]:
     return kept
 
 
-def _likeliest(extent: Choice) -> Iterator[Choice]:
+def _likeliest(extent: SliceChoice) -> Iterator[SliceChoice]:
     choices = product(*(range(min(count, FURTHEST_SAVED)) for count in extent))
     ordered = sorted(choices, key=lambda pair: (all(pair), sum(pair), pair[1]))
-    return (Choice(*pair) for pair in ordered[1:])
+    return (SliceChoice(*pair) for pair in ordered[1:])

@@ -10,10 +10,10 @@ from flowlab.messages import fail
 from flowlab.scene.blocks import Form
 from flowlab.scene.scene import Scene
 from flowlab.view import offline
-from flowlab.view.graph import dot
 from flowlab.view.html.header import FINDABLE
-from flowlab.view.portable import portable
+from flowlab.view.layout import dot
 from flowlab.view.server import SceneServer
+from flowlab.view.svg.portable import portable
 
 if TYPE_CHECKING:
     from flowlab.view.widget import Explorer
@@ -120,9 +120,6 @@ class Drawing:
         return bool(picks or scene.steps or scene.call or self._scene.answer or folds or copies or pans)
 
     def _nothing_to_draw(self) -> ValueError:
-        diagram = self._scene.diagram
-        return (
-            fail(ValueError, "view.too_large", count=len(diagram.nodes))
-            if diagram
-            else fail(ValueError, "view.no_graph")
-        )
+        if diagram := self._scene.diagram:
+            return fail(ValueError, "view.too_large", count=len(diagram.nodes))
+        return fail(ValueError, "view.no_graph")

@@ -8,7 +8,7 @@ import traitlets
 
 from flowlab.messages import say
 from flowlab.view import theme
-from flowlab.view.payloads import Json
+from flowlab.view.markup import Json
 from flowlab.view.scripts import widget_module
 
 

@@ -3,8 +3,8 @@
 import base64
 import html
 import re
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from markupsafe import Markup as Markup
@@ -12,13 +12,14 @@ from markupsafe import Markup as Markup
 from flowlab.messages import get_language
 
 Child = str | None | Iterable["Child"]
+Json = dict[str, Any]
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _NEEDS_CARE = re.compile(f"[&<>]|{_NOT_XML.pattern}")
 _TONES = "plain|muted|forward|backward|feed|state|error|pruned"
 _RICH = re.compile(rf"(`[^`]*`|\*\*|\[\[(?:{_TONES}):|\]\](?!\])|\n)")
-_VOID = {"br", "img", "input", "wbr"}
-_DRAWN = {"circle", "path", "rect"}
+_CHILDLESS = {"br", "img", "input", "wbr", "circle", "path", "rect"}
+_trusted: Callable[[str], Markup] = partial(str.__new__, Markup)  # `Markup(text)`, several times as fast.
 
 
 def printable(text: str) -> str:
@@ -26,21 +27,33 @@ def printable(text: str) -> str:
     return _NOT_XML.sub("\ufffd", text)
 
 
-def tag(name: str, /, *children: Child, **attributes: Any) -> Markup:
-    """An element. `class_` and `data_id` give `class` and `data-id`; None and False give nothing."""
-    opening = name
+def tag(selector: str, /, *children: Child, class_: str | None = None, **attributes: Any) -> Markup:
+    """An element: "div.note" is a `div` of the class `fl-note`, to which `class_` adds.
+
+    `data_id` gives the attribute `data-id`. None and False give nothing.
+    """
+    name, styles = _parsed(selector)
+    styles = f"{styles} {class_}" if styles and class_ else styles or class_ or ""
+    opening = f'{name} class="{_quoted(styles)}"' if styles else name
     for key, value in attributes.items():
         if value is not None and value is not False:
             opening += f' {_attribute_name(key)}="{_attribute(value)}"'
-    if name in _VOID or name in _DRAWN:
-        return Markup(f"<{opening}/>")
-    return Markup(f"<{opening}>{_joined(children)}</{name}>")
+    if name in _CHILDLESS:
+        return _trusted(f"<{opening}/>")
+    return _trusted(f"<{opening}>{_joined(children)}</{name}>")
+
+
+def unless_empty(selector: str, /, *children: Child, **attributes: Any) -> Markup | None:
+    """An element, if there is anything to put in it."""
+    content = join(children)
+    return tag(selector, content, **attributes) if content else None
 
 
 def join(*children: Child) -> Markup:
-    return Markup(_joined(children))
+    return _trusted(_joined(children))
 
 
+@lru_cache(maxsize=1024)
 def classes(*names: str | bool | None) -> str:
     """A class attribute from those names that are given, each under flowlab's prefix."""
     return " ".join(f"fl-{name}" for name in names if name)
@@ -71,14 +84,14 @@ def rich(text: str) -> Markup:
     return Markup("".join(parts) + "".join(f"</{name}>" for name in reversed(opened)))
 
 
+def data_address(content: bytes, kind: str) -> str:
+    """An address that holds an image of this kind, such as "png"."""
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
 def image(svg: str, alt: str, **attributes: Any) -> Markup:
     """The SVG as an `<img>`, the one form that JupyterLab shows in a notebook that is not trusted."""
-    return tag(
-        "img",
-        src=f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}",
-        alt=alt,
-        **attributes,
-    )
+    return tag("img", src=data_address(svg.encode(), "svg+xml"), alt=alt, **attributes)
 
 
 def html_page(title: str, body: Child, css: str = "", head: Child = None) -> str:
@@ -99,6 +112,12 @@ def _escaped(text: str) -> str:
 
 
 @cache
+def _parsed(selector: str) -> tuple[str, str]:
+    name, *styles = selector.split(".")
+    return name, classes(*styles)
+
+
+@cache
 def _attribute_name(keyword: str) -> str:
     return keyword.rstrip("_").replace("_", "-")
 
@@ -106,14 +125,20 @@ def _attribute_name(keyword: str) -> str:
 def _attribute(value: Any) -> str:
     if isinstance(value, float):
         return f"{round(value, 1):g}"
-    return "" if value is True else _escaped(str(value)).replace('"', "&quot;")
+    return "" if value is True else _quoted(str(value))
+
+
+def _quoted(text: str) -> str:
+    return _escaped(text).replace('"', "&quot;")
 
 
 def _joined(children: Iterable[Child]) -> str:
     parts: list[str] = []
     for child in children:
-        if isinstance(child, str):
-            parts.append(child if isinstance(child, Markup) else _escaped(child))
+        if isinstance(child, Markup):
+            parts.append(child)
+        elif isinstance(child, str):
+            parts.append(_escaped(child))
         elif child is not None:
             parts.append(_joined(child))
     return "".join(parts)

@@ -1,26 +1,21 @@
 """The explorer as HTML that needs no kernel and no network."""
 
-import base64
 import json
-import zlib
 
 from flowlab.view import theme
 from flowlab.view.markup import Markup, html_page, join, tag
-from flowlab.view.scripts import script
+from flowlab.view.scripts import packed, script
 from flowlab.view.server import SceneServer
 
 _PAGE_STYLE = "html{color-scheme:light dark}body{max-width:1100px;margin:14px auto;padding:0 14px}"
-LARGEST_UNPACKED = 1_000_000  # Bytes. A smaller page stays text, which version control can compare.
+LARGEST_UNPACKED = 1_000_000  # Characters. A smaller page stays text, which version control can compare.
 
 
 def fragment(server: SceneServer) -> Markup:
     """A piece of a page. It shows the still picture until its script has run; several can share a page."""
     page = server.offline()
-    data = json.dumps(page, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-    if len(data) <= LARGEST_UNPACKED:
-        start = script("view/static/explorer.js", "mount", page)
-    else:
-        start = script("view/static/packed.js", "mountPacked", base64.b64encode(zlib.compress(data)).decode())
+    is_small = len(json.dumps(page, ensure_ascii=False, separators=(",", ":"))) <= LARGEST_UNPACKED
+    start = script("view/static/explorer.js", "mountSaved", page if is_small else packed(page))
     style = theme.stylesheet(*theme.EXPLORER_SHEETS)
     return join(tag("style", Markup(style)), tag("div", server.still(), data_saved_explorer=True), start)
 

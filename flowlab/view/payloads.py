@@ -3,13 +3,11 @@
 import re
 from collections.abc import Collection, Sequence
 from functools import partial
-from typing import Any
 
 from flowlab.messages import get_language, say
 from flowlab.scene.blocks import Panel
 from flowlab.scene.diagram import Diagram, Mark
 from flowlab.scene.scene import Aside, Scene, SceneStep
-from flowlab.view.graph.folding import folded_at_first
 from flowlab.view.graph.nodes import PHASE_TONES
 from flowlab.view.graph.picture import live_svg
 from flowlab.view.html import frame, tips
@@ -17,10 +15,9 @@ from flowlab.view.html.nesting import Levels
 from flowlab.view.html.panels import Typesetter, is_wide, line_text
 from flowlab.view.html.questions import guessing_words, question_json
 from flowlab.view.html.shelf import LARGEST_SAVED, MOST_SAVED
+from flowlab.view.layout.folding import folded_at_first
+from flowlab.view.markup import Json
 from flowlab.view.placed import PlacedScene
-from flowlab.view.step_markup import Clock
-
-Json = dict[str, Any]
 
 MOST_SENT = 40  # A run of more steps sends those inside boxes only when the learner comes to them.
 MOST_SENT_CHARACTERS = 1_000_000  # Of panels. Later steps wait likewise.
@@ -50,17 +47,20 @@ def graph(
 ) -> Json:
     """With `wide`, a graph that wraps is drawn for a wide window too."""
     scene, diagram = placed.scene, placed.diagrams[index]
-    placement, clock = placed.placement(index, folded), Clock(scene.steps)
+    placement, clock = placed.placement(index, folded), placed.clock
     secret = {mark.on for mark in (*marks, *diagram.marks) if mark.hides}
     widened = placed.widened(index, folded) if wide else None
-    nodes = [placement.folded.nodes[name] for name in placement.reading_order()]
+    shown, holders = placement.folded, partial(placed.typesetter.shelf.holders, scene.workbook)
+    nodes = [shown.nodes[name] for name in placement.reading_order()]
+    values = {each.id: each.value for node in nodes for each in node.outputs if each.id not in secret}
+    boxed = (
+        shown.contents if scene.beside or scene.appendix else {}
+    )  # Only lines that point at nodes need it.
     return {
         "svg": live_svg(diagram, placement, clock, marks),
         "wideSvg": widened and live_svg(diagram, widened, clock, marks),
-        "tips": tips.tips(placement.folded, clock, editable=scene.call is not None, secret=secret),
-        "large": tips.large_values(
-            placement.folded, secret, partial(placed.typesetter.shelf.holders, scene.workbook)
-        ),
+        "tips": tips.tips(shown, clock, editable=scene.call is not None, secret=secret),
+        "large": tips.large_values(shown, secret, holders),
         "nodes": [
             {
                 "id": node.id,
@@ -70,19 +70,12 @@ def graph(
             }
             for node in nodes
         ],
-        # For each node in a folded box, that box. Only lines that point at nodes need it.
-        "boxes": {inner.id: box for box, held in placement.folded.contents.items() for inner in held}
-        if scene.beside or scene.appendix
-        else {},
+        "boxes": {inner.id: box for box, held in boxed.items() for inner in held},
         # What the box starts with when a tensor is fed.
         "literals": {
-            output.id: re.sub(r"(?<=\d)\.0(?=[],]|$)", "", output.value.exact)
-            for node in nodes
-            for output in node.outputs
-            if output.value
-            and not output.value.is_large
-            and "…" not in output.value.exact
-            and output.id not in secret
+            output: re.sub(r"(?<=\d)\.0(?=[],]|$)", "", value.exact)
+            for output, value in values.items()
+            if value and not value.is_large and "…" not in value.exact
         },
     }
 
@@ -96,24 +89,19 @@ def aside(aside: Aside, placed: PlacedScene) -> Json:
 
 
 def _words() -> dict[str, str]:
-    words = {name: say(f"view.{name}") for name in WORDS}
-    words |= {name: say(f"live.{name}") for name in ("press_enter", "ringed_runs")}
-    words["sheet_not_saved"] = say("sheets.not_saved", largest=LARGEST_SAVED, most=MOST_SAVED)
     return {
-        **words,
-        "step_not_saved": say("nesting.not_saved"),
-        "lost": say("live.lost_explorer"),
-        "no_pictures": say("pictures.not_saved"),
+        **{name: say(f"view.{name}") for name in WORDS},
+        **{name: say(f"live.{name}") for name in ("press_enter", "ringed_runs")},
         **guessing_words(),
+        "lost": say("live.lost_explorer"),
+        "sheet_not_saved": say("sheets.not_saved", largest=LARGEST_SAVED, most=MOST_SAVED),
+        "step_not_saved": say("nesting.not_saved"),
+        "no_pictures": say("pictures.not_saved"),
     }
 
 
 def _panel(panel: Panel, typesetter: Typesetter) -> Json:
-    return {
-        "main": typesetter.panel(panel),
-        "side": frame.side_html(panel, typesetter),
-        "wide": is_wide(panel),
-    }
+    return {"main": typesetter.panel(panel), "side": typesetter.side(panel), "wide": is_wide(panel)}
 
 
 def told(placed: PlacedScene, step: int, stretch: int | None) -> Json:
@@ -159,16 +147,13 @@ def _step(step: SceneStep, scene: Scene, typesetter: Typesetter) -> Json:
 
 def _outline(diagram: Diagram) -> Json:
     """What the browser needs to fold groups, and to find a name inside a folded one."""
-    return {
-        "parents": {group.id: group.parent for group in diagram.groups},
-        "folded": sorted(folded_at_first(diagram)),
-        "names": [
-            *(
-                [name, node.id, node.group]
-                for node in sorted(diagram.nodes, key=lambda node: node.status == "leftover")
-                for name in (node.name, *(each.name for each in node.outputs))
-                if name
-            ),
-            *([group.label, group.id, group.parent] for group in diagram.groups),
-        ],
-    }
+    nodes = sorted(diagram.nodes, key=lambda node: node.status == "leftover")
+    names = [
+        [name, node.id, node.group]
+        for node in nodes
+        for name in (node.name, *(each.name for each in node.outputs))
+        if name
+    ]
+    names += [[group.label, group.id, group.parent] for group in diagram.groups]
+    parents = {group.id: group.parent for group in diagram.groups}
+    return {"parents": parents, "folded": sorted(folded_at_first(diagram)), "names": names}

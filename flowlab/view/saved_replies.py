@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice, zip_longest
 
 from flowlab.scene.diagram import Diagram
-from flowlab.view.graph.folding import fold, folded_at_first, outermost
 from flowlab.view.html.nesting import Levels
-from flowlab.view.payloads import Json, told
+from flowlab.view.layout.folding import fold, folded_at_first, outermost
+from flowlab.view.markup import Json
+from flowlab.view.payloads import told
 from flowlab.view.placed import PlacedScene
 
 MOST_FOLDINGS = 24
@@ -20,11 +21,6 @@ MOST_CHARACTERS = 4_000_000
 MOST_STEP_CHARACTERS = 3_000_000  # Of the steps inside one run's boxes.
 
 
-def prepared(opening: Json, reply: Callable[[Json], Json], scenes: Mapping[int, PlacedScene]) -> list[Json]:
-    """Messages with their replies. `scenes` is by number, and gains one for each page that `reply` gives."""
-    return _Preparation(reply, scenes).fill(opening)
-
-
 def add_inner_steps(page: Json, placed: PlacedScene, most: int = MOST_STEP_CHARACTERS) -> None:
     """Word what a live explorer would ask for: the boxes, and then the steps in them, from both ends of each pass."""
     stretches, steps, characters = page["stretches"], page["steps"], 0
@@ -34,17 +30,16 @@ def add_inner_steps(page: Json, placed: PlacedScene, most: int = MOST_STEP_CHARA
     by_depth = sorted(enumerate(stretches), key=lambda pair: pair[1]["first"] - pair[1]["last"])
     turning = next((at for at, each in enumerate(placed.scene.steps) if each.phase == "backward"), len(steps))
     from_ends = sorted(range(len(steps)), key=lambda at: min(at, abs(at - turning), len(steps) - at))
-    places = [
-        *((each, each["last"], at) for at, each in by_depth),
-        *((steps[at], at, None) for at in from_ends),
-    ]
+    places = [(each, each["last"], at) for at, each in by_depth] + [(steps[at], at, None) for at in from_ends]
     for entry, step, stretch in places:
         if "main" not in entry and characters < most:
             entry |= told(placed, step, stretch)
             characters += len(entry["main"]) + len(entry["side"])
 
 
-class _Preparation:
+class Preparation:
+    """`scenes` is by number, and gains one for each page that `reply` gives."""
+
     def __init__(self, reply: Callable[[Json], Json], scenes: Mapping[int, PlacedScene]) -> None:
         self._reply, self._scenes = reply, scenes
         self._kept: list[Json] = []
@@ -53,11 +48,10 @@ class _Preparation:
         self._characters = self._nodes = 0
 
     def fill(self, opening: Json) -> list[Json]:
-        first = self._scenes[opening["id"]]
+        """Messages with their replies."""
+        number, first = opening["id"], self._scenes[opening["id"]]
         self._add_page(opening)
-        self._add_while_room(
-            chain(_other_diagrams(opening["id"], first), self._requests(opening["id"], first))
-        )
+        self._add_while_room(chain(_other_diagrams(number, first), self._requests(number, first)))
         in_turn = chain.from_iterable(zip_longest(*self._later))
         self._add_while_room(message for message in in_turn if message)
         return self._kept
@@ -85,17 +79,13 @@ class _Preparation:
         self._kept.append({"message": message, "reply": reply})
         self._characters += len(json.dumps(reply, ensure_ascii=False))
         self._nodes += len((reply.get("page", reply)["graph"] or {}).get("nodes", ()))
-        if "page" in reply:
+        if page := reply.get("page"):
             self._picked.add(json.dumps(message["request"], sort_keys=True))
-            add_inner_steps(
-                reply["page"], self._scenes[reply["page"]["id"]], MOST_STEP_CHARACTERS // MOST_ANSWERS
-            )
-            self._add_page(reply["page"])
+            add_inner_steps(page, self._scenes[page["id"]], MOST_STEP_CHARACTERS // MOST_ANSWERS)
+            self._add_page(page)
 
     def _requests(self, number: int, placed: PlacedScene) -> Iterator[Json]:
-        view: Json = next(
-            _views(number, placed, 0), {"scene": number, "diagram": 0, "folded": [], "aside": None}
-        )
+        view = next(_views(number, placed, 0), _view(number, 0, []))
         requests = list(placed.typesetter.offline)
         stride = max(len(requests) / MOST_ANSWERS, 1)
         for position in range(min(len(requests), MOST_ANSWERS)):
@@ -110,8 +100,11 @@ def _other_diagrams(number: int, placed: PlacedScene) -> Iterator[Json]:
 def _views(number: int, placed: PlacedScene, index: int) -> Iterator[Json]:
     """The messages that ask for a diagram's foldings, if the scene has that diagram."""
     for diagram in placed.diagrams[index : index + 1]:
-        for folded in _foldings(diagram):
-            yield {"scene": number, "diagram": index, "folded": folded, "aside": None}
+        yield from (_view(number, index, folded) for folded in _foldings(diagram))
+
+
+def _view(number: int, index: int, folded: list[str]) -> Json:
+    return {"scene": number, "diagram": index, "folded": folded, "aside": None}
 
 
 def _foldings(diagram: Diagram) -> Iterator[list[str]]:

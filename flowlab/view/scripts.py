@@ -4,6 +4,8 @@ The script carries a module and all that it imports, and `static/link.js` gives 
 A module is named by its path in the package, and imports others by relative paths, with no circle.
 """
 
+import base64
+import gzip
 import json
 import posixpath
 import re
@@ -16,10 +18,7 @@ _IMPORTED_PATH = re.compile(r'(?<= ")(\.[^"]+\.js)(?=";)')
 
 
 def widget_module(path: str) -> str:
-    """A module as anywidget's `_esm`. Only `render` waits for the imports.
-
-    anywidget drops every message to a widget whose module took over two seconds to load, as on a busy page.
-    """
+    """A module as anywidget's `_esm`. Only `render` waits for the imports, as a model has two seconds to load."""
     render = "async (view) => (await linked).default.render(view)"
     return f"const linked = {_imported(path)}; export default {{ render: {render} }};"
 
@@ -30,6 +29,11 @@ def script(path: str, function: str, *arguments: object) -> Markup:
     return tag(
         "script", Markup(f"(async (element) => {call})(document.currentScript.previousElementSibling)")
     )
+
+
+def packed(data: object) -> str:
+    """JSON, gzipped and in base 64, for `unpacked` in `static/packing.js`."""
+    return base64.b64encode(gzip.compress(json.dumps(data).encode(), 6, mtime=0)).decode()
 
 
 @cache

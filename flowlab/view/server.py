@@ -15,20 +15,19 @@ from itertools import count
 from typing import Any
 
 from flowlab.messages import say
-from flowlab.scene.blocks import Request
+from flowlab.scene.blocks import Query
 from flowlab.scene.scene import WHAT_IF, Aside, Scene
-from flowlab.scene.slices import Choice
+from flowlab.scene.slices import SliceChoice
 from flowlab.view import choices, payloads
-from flowlab.view.graph.folding import folded_at_first
 from flowlab.view.graph.picture import still_svg
-from flowlab.view.graph.ranking import TooLarge
-from flowlab.view.graph.rows import Rows
 from flowlab.view.html import frame
-from flowlab.view.html.shelf import packed
-from flowlab.view.markup import Markup, image, rich
-from flowlab.view.payloads import Json as Json
+from flowlab.view.html.shelf import saved_sheets
+from flowlab.view.layout.folding import folded_at_first
+from flowlab.view.layout.ranking import TooLarge
+from flowlab.view.layout.rows import PlacedGraph
+from flowlab.view.markup import Json, Markup, image, rich
 from flowlab.view.placed import PlacedScene, fitted
-from flowlab.view.saved_replies import add_inner_steps, prepared
+from flowlab.view.saved_replies import Preparation, add_inner_steps
 
 REMEMBERED = 24  # Scenes and asides, besides the first.
 
@@ -42,7 +41,7 @@ class SceneServer:
         aside = scene.aside  # A still picture must not give away the answer to its question.
         self._still = fitted(replace(aside.cover, aside=aside)) if aside and aside.cover else self.first
 
-    def placement(self) -> Rows | None:
+    def placement(self) -> PlacedGraph | None:
         """Of the graph as it first appears."""
         return next(iter(self._still.placements.values()), None)
 
@@ -84,30 +83,24 @@ class SceneServer:
         """The opening, with replies prepared for the likeliest messages."""
         page = self.opening()
         add_inner_steps(page, self.first)
-        replies = prepared(page, self.reply, self._scenes)
+        replies = Preparation(self.reply, self._scenes).fill(page)
         shelves = {number: placed.typesetter.shelf for number, placed in self._scenes.items()}
         diagram = self.first.scene.diagram
         page["choices"] = choices.saved(diagram) if diagram else {}
-        return {**page, "prepared": replies, "sheets": packed(shelves)}
+        return {**page, "prepared": replies, "sheets": saved_sheets(shelves)}
 
     def _answer(self, message: Json) -> Json:
-        placed, request = self._scenes[message["scene"]], Request(**message["request"])
+        placed, request = self._scenes[message["scene"]], Query(**message["request"])
         if placed.scene.answer is None:
             return {"error": rich(say("view.needs_kernel"))}
         answer = placed.scene.answer(request)
         if isinstance(answer, Aside):
             aside = self._aside(answer, placed)
-            return {
-                "aside": aside,
-                "graph": self._graph({**message, "aside": aside["id"]}) if placed.diagrams else None,
-            }
+            graph = self._graph({**message, "aside": aside["id"]}) if placed.diagrams else None
+            return {"aside": aside, "graph": graph}
         folded, previous = None, None
-        if (
-            placed.diagrams
-            and answer.diagram
-            and message["diagram"] == 0
-            and answer.detour == placed.scene.detour
-        ):
+        is_alike = message["diagram"] == 0 and answer.detour == placed.scene.detour
+        if placed.diagrams and answer.diagram and is_alike:
             # What the learner folded or opened stays so.
             known = {group.id for group in placed.diagrams[0].groups}
             folded = {*message["folded"], *(folded_at_first(answer.diagram) - known)}
@@ -134,25 +127,23 @@ class SceneServer:
             unmarked = aside and self._graph({**view, "aside": None})
         return {"id": number, "graph": graph, "unmarked": unmarked, "aside": aside, **payloads.page(placed)}
 
+    def _in_view(self, view: Json) -> tuple[PlacedScene, int]:
+        """The scene whose graph is on show, and which of its diagrams that is."""
+        placed, aside = self._scenes[view["scene"]], self._asides.get(view["aside"])
+        if not (aside and aside.cover):
+            return placed, view["diagram"]
+        cover = PlacedScene(aside.cover)
+        cover.placement(0, view["folded"], placed.placement(0, view["folded"]))  # If it fits, no node moves.
+        return cover, 0
+
     def _pictures(self, view: Json) -> dict[str, str]:
-        placed, index, aside = self._scenes[view["scene"]], view["diagram"], self._asides.get(view["aside"])
-        if aside and aside.cover:
-            placed, index = PlacedScene(aside.cover), 0
+        placed, index = self._in_view(view)
         folded = placed.placement(index, view["folded"]).folded
-        return choices.swaps(folded.with_parts(), folded.edges, Choice(**view["pictures"]))
+        return choices.swaps(folded.with_parts(), folded.edges, SliceChoice(**view["pictures"]))
 
     def _graph(self, view: Json) -> Json:
-        placed, index, aside = (
-            self._scenes[view["scene"]],
-            view["diagram"],
-            self._asides.get(view["aside"]),
-        )
-        if aside and aside.cover:
-            uncovered = placed.placement(0, view["folded"])
-            placed, index = PlacedScene(aside.cover), 0
-            placed.placement(0, view["folded"], uncovered)  # If it fits there, no node moves.
-        marks = aside.marks if aside else ()
-        drawn = payloads.graph(placed, index, view["folded"], marks, wide=view.get("wide", True))
+        marks = self._asides[view["aside"]].marks if view["aside"] in self._asides else ()
+        drawn = payloads.graph(*self._in_view(view), view["folded"], marks, wide=view.get("wide", True))
         return {"diagram": view["diagram"], "folded": view["folded"], "aside": view["aside"], **drawn}
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from flowlab.scene.scene import SceneStep
-from flowlab.view.markup import Child, Markup, classes, tag
+from flowlab.view.markup import Child, Json, Markup, classes, tag
 
 Span = tuple[int, int | None]  # The first step and the last, or None for "to the end".
 
@@ -42,7 +42,7 @@ def classes_at(overview: str, schedule: str, step: int) -> list[str]:
     return names
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clock:
     """The steps of a view. A still picture has none, and shows the overview alone."""
 
@@ -52,7 +52,7 @@ class Clock:
     def first_backward(self) -> int:
         return next((index for index, step in enumerate(self.steps) if step.phase == "backward"), 0)
 
-    def styled(self, *fixed: str | bool | None, **timed: Iterable[Span]) -> dict[str, str | None]:
+    def styled(self, *fixed: str | bool | None, **timed: Iterable[Span]) -> Json:
         """Attributes that give an element the `fixed` classes always, and each `timed` one for a while."""
         spans = {name: list(each) for name, each in timed.items()}
         at_overview = [name for name, each in spans.items() if any(last is None for _, last in each)]
@@ -61,7 +61,7 @@ class Clock:
             for name, each in spans.items()
             if each and each != ALWAYS and self.steps
         )
-        return {"class_": classes(*fixed, *at_overview) or None, "data_on": schedule or None}
+        return {"class_": classes(*fixed, *at_overview), "data_on": schedule or None}
 
     def during(self, spans: Iterable[Span], *children: Child, element: str = "g") -> Markup:
         """The children, shown only for a while."""

@@ -1,4 +1,4 @@
-"""The style sheets in `static/`: `theme.css` holds the tokens, `card.css` the shared frame."""
+"""The style sheets in `styles/`: `theme.css` holds the tokens, `card.css` the shared frame."""
 
 import re
 import zlib
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from flowlab.view.markup import Markup, tag
 
-STATIC = Path(__file__).with_name("static")
+STYLES = Path(__file__).with_name("styles")
 EXPLORER_SHEETS = (
     "card",
     "panels",
@@ -30,7 +30,7 @@ _CLASS = re.compile(r"\.(fl[\w-]*)")
 @cache
 def stylesheet(*names: str) -> str:
     """The tokens, followed by the named sheets."""
-    css = "".join((STATIC / f"{name}.css").read_text(encoding="utf-8") for name in ("theme", *names))
+    css = "".join((STYLES / f"{name}.css").read_text(encoding="utf-8") for name in ("theme", *names))
     return re.sub(r"\s+", " ", _COMMENT.sub("", css)).strip()
 
 

@@ -9,9 +9,9 @@ from IPython.display import publish_display_data
 
 from flowlab.messages import say
 from flowlab.view import theme
-from flowlab.view.markup import Markup, classes, join, rich, tag
+from flowlab.view.markup import Json, Markup, join, rich, tag
 from flowlab.view.scripts import widget_module
-from flowlab.view.server import Json, SceneServer
+from flowlab.view.server import SceneServer
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _THIS_KERNEL = uuid4()  # A page may also hold the pictures of kernels that have ended.
@@ -60,7 +60,7 @@ def publish_still(still: str, text: str, name: str | None = None, update: bool =
 
     Otherwise it is named after its text, as an explorer expects.
     """
-    note = tag("small", rich(say("view.run_again")), class_=classes("if-dead"), hidden=True)
+    note = tag("small.if-dead", rich(say("view.run_again")), hidden=True)
     html = join(
         tag("style", _HIDE_DEAD_WIDGET),
         tag("div", Markup(still), note, class_=f"fl-still {name or still_name(text)}"),
@@ -75,6 +75,6 @@ def publish_widget(widget: Any) -> None:
     One output with both would not do. In a reopened, trusted notebook JupyterLab prefers the widget, finds
     that its model is gone, and shows an error instead of the picture.
     """
-    note = tag("small", rich(say("view.run_again")), class_=classes("saved"))
+    note = tag("small.saved", rich(say("view.run_again")))
     _, metadata = widget._repr_mimebundle_()  # It tells Colab how to load the widget.
     publish_display_data({WIDGET_VIEW: view_of(widget), "text/html": str(note), "text/plain": ""}, metadata)  # type: ignore[no-untyped-call]

@@ -1,4 +1,7 @@
-"""Real JupyterLab in real Chromium: the fixtures `page` (a blank tab) and `lab` (a tab with JupyterLab in it)."""
+"""Real JupyterLab in a real browser: the fixtures `page` (a blank tab) and `lab` (a tab with JupyterLab in it).
+
+The browser is Chromium, or Firefox under `.ci/test-in-firefox`.
+"""
 
 import json
 import os
@@ -19,7 +22,10 @@ from playwright.sync_api import expect, sync_playwright
 
 # Generous, because the machine may be busy: a wait ends as soon as its condition holds.
 PATIENCE_SECONDS = 120
-CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
 QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 QUIET_JUPYTER = [
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -147,13 +153,17 @@ class Lab:
 
 @pytest.fixture(scope="session")
 def browser():
-    path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
+    name = os.environ.get("FLOWLAB_BROWSER", "chromium")
+    path = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
     if path is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"Browser tests need one of {', '.join(CHROMIUM_NAMES)} on PATH.")
+        give_up(f"Browser tests need one of {', '.join(PROGRAMS[name])} on PATH.")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000 / 2)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
+        if name == "firefox":  # This channel drives Firefox as Mozilla ships it, by WebDriver BiDi.
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            yield playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
 
 
 @contextmanager

@@ -6,7 +6,8 @@ import nbformat
 from playwright.sync_api import expect
 
 from flowlab.cli import main
-from flowlab.learn import export, folder
+from flowlab.learn import folder
+from flowlab.static_site import export
 
 
 def test_a_learner_predicts_errs_solves_and_sees_their_progress_in_korean(lab):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import flowlab
 import flowlab.v1 as tf
-from flowlab.scene.blocks import Button, Field, Form, Panel, Request, Text
+from flowlab.scene.blocks import Button, Field, Form, Panel, Query, Text
 from flowlab.scene.diagram import Diagram, Mark, Node, Output
 from flowlab.scene.scene import Aside, Scene
 from flowlab.scene.values import summarise
@@ -173,7 +173,7 @@ def test_an_experiment_waits_behind_its_button_and_can_hide_a_value(opened):
     guess = Panel("Guess", (Text("What is `a`?"), Form((Field("guess", "Your answer"),))))
     marks = Mark("a:0", hides="value"), Mark("a", label="this one")
     scene = Scene(
-        "", diagram=Diagram((node,)), experiments=(Button("Predict", Request("predict", offline=True)),)
+        "", diagram=Diagram((node,)), experiments=(Button("Predict", Query("predict", offline=True)),)
     )
     explorer = opened(Drawing(replace(scene, answer=lambda request: Aside(guess, marks))))
     expect(explorer.get_by_role("button", name="Predict")).to_be_hidden()
@@ -184,17 +184,6 @@ def test_an_experiment_waits_behind_its_button_and_can_hide_a_value(opened):
     expect(explorer).not_to_contain_text("42")
     explorer.get_by_role("button", name="Close").click()
     expect(explorer.locator(".fl-viewport")).to_contain_text("42")
-
-
-def test_a_folded_box_names_the_current_op(opened, page):
-    x = tf.placeholder(tf.float32, [None, 5])
-    explorer = opened(traced(tf.layers.dense(x, 5, tf.nn.relu) + 1, {x: np.ones((5, 5))}))
-    press(page, "Home")  # A folded box is one step, which ends at the op that gives its result.
-    expect(explorer.locator(".fl-inverse:visible")).to_have_text("dense")
-    press(page, "i")
-    expect(explorer.locator(".fl-trail [aria-current]")).to_have_text("matmul")
-    press(page, "End")
-    expect(explorer.locator(".fl-inverse:visible")).to_have_count(0)
 
 
 def test_a_point_of_the_loss_curve_opens_that_training_step(opened, page):
@@ -261,3 +250,25 @@ def test_every_run_that_looks_clickable_opens_and_so_do_its_boxes(opened, page):
         expect(explorer.locator(label)).to_have_count(1 - index % 2)
         explorer.get_by_role("button", name="Open all" if index % 2 else "Fold all").click()
         expect(explorer.locator(label)).to_have_count(index % 2)
+
+
+def test_a_folded_layer_keeps_its_face_while_it_is_current(opened, page):
+    x = tf.placeholder(tf.float32, [None, 5])
+    explorer = opened(traced(tf.layers.dense(x, 5, tf.nn.relu) + 1, {x: np.ones((5, 5))}))
+    press(page, "Home")
+    expect(explorer.locator(".fl-viewport")).to_contain_text("30 parameters")
+    expect(explorer.locator(".fl-inverse:visible")).to_have_count(0)
+    press(page, "i")
+    expect(explorer.locator(".fl-trail [aria-current]")).to_have_text("matmul")
+
+
+def test_a_folded_scope_names_the_current_op(opened, page):
+    x = tf.constant(1.0)
+    with tf.name_scope("waves"):
+        first = tf.sin(x)
+        y = tf.cos(tf.cos(tf.cos(tf.cos(tf.cos(tf.cos(tf.cos(tf.cos(tf.cos(first)))))))))
+    explorer = opened(traced(y + 1))
+    press(page, "Home")
+    expect(explorer.locator(".fl-inverse:visible")).to_have_text("first")
+    press(page, "End")
+    expect(explorer.locator(".fl-inverse:visible")).to_have_count(0)

@@ -11,9 +11,16 @@ import pytest
 from playwright.sync_api import expect
 
 from flowlab.cli import main
+from flowlab.live_site import build
+from flowlab.live_site.contents import course_files
 
 PATIENCE_MS = 400_000  # Python starts slowly in the browser of a busy machine.
 PROGRESS = "jupyterapp.serviceManager.contents.get('.flowlab-course/progress.jsonl', {content: true, format: 'text'})"
+FAIL_ON_PURPOSE = """index => {
+    const cell = jupyterapp.shell.currentWidget.model.cells.get(index);
+    cell.sharedModel.setSource("1 / 0");
+    cell.setMetadata("tags", ["raises-exception"]);
+}"""
 FIRST_NAN = """
 p = tf.placeholder(tf.float32, [2])
 roots, session = tf.sqrt(p - 1.0) * 2.0, tf.Session()
@@ -26,6 +33,7 @@ writer.add_summary(session.run(tf.summary.image("grey", tf.ones([1, 2, 2, 1]))),
 flowlab.board("logs")
 """
 LATER = "writer.add_summary(session.run(tf.summary.scalar('later', 1.0)), 1)"
+DATA = {"a.json": b'{"x":  1.0}', "a.jsonl": b"1\n2\n", "키 재기.csv": "키,1\r\n".encode("cp949")}
 
 
 @pytest.fixture
@@ -43,11 +51,15 @@ def host(tmp_path):
         server.shutdown()
 
 
-def test_a_student_takes_the_tour_and_finds_their_work_after_a_reload(serverless_lab, host, tmp_path):
+def test_a_student_takes_the_tour_and_finds_their_work_after_a_reload(
+    serverless_lab, host, tmp_path, monkeypatch
+):
     lab, page, site = serverless_lab, serverless_lab.page, tmp_path / "my class/site"
+    monkeypatch.setattr(build, "course_files", lambda languages: course_files(languages) | DATA)
     assert main(["export", "--live", str(site)]) == 0
     notice = page.locator("#flowlab-notice")
-    page.goto(f"http://127.0.0.1:{host.server_port}/my class/site/?language=ko")
+    address = f"http://127.0.0.1:{host.server_port}/my class/site/"
+    page.goto(f"{address}?language=ko")
     expect(notice).to_contain_text("/3)", timeout=PATIENCE_MS)
     expect(notice).to_be_hidden(timeout=PATIENCE_MS)
     expect(lab.notebook.get_by_role("heading", name="둘러보기")).to_be_visible()
@@ -67,8 +79,14 @@ def test_a_student_takes_the_tour_and_finds_their_work_after_a_reload(serverless
     expect(board.locator(".fl-card")).to_contain_text("grey", timeout=PATIENCE_MS)
     lab.run(11, LATER)
     expect(lab.output(9).get_by_role("button", name="Scalars")).to_be_visible(timeout=PATIENCE_MS)
-    expect(lab.run(11, "import keras", allow_errors=True)).to_contain_text("install flowlab")
-    lab.run(11, "pass")
+    keras = lab.run(11, "tf.keras.layers", allow_errors=True)
+    expect(keras).to_contain_text("install flowlab on a computer")
+    expect(keras).not_to_contain_text("your code")
+    lab.run(11, f"for name, content in {DATA}.items(): assert open('../' + name, 'rb').read() == content")
+
+    page.evaluate(FAIL_ON_PURPOSE, 11)
+    lab.command("notebook:run-all-below")
+    expect(lab.output(lab.find("lesson.slope.check"))).to_contain_text("Not attempted")
 
     exercise = lab.find("lesson.triangle.check")
     answer = lab.model()["cells"][exercise]["source"].replace("...", "base * height / 2")
@@ -77,6 +95,11 @@ def test_a_student_takes_the_tour_and_finds_their_work_after_a_reload(serverless
 
     tour = site / "files/ko/00-tour.ipynb"
     tour.write_bytes(tour.read_bytes().replace(b"area = ...", b"area = ...  # A newer edition."))
+    page.goto(f"{address}lab/index.html?path=ko/01-graphs.ipynb")
+    expect(lab.notebook.get_by_role("heading", level=1)).to_contain_text("1.", timeout=PATIENCE_MS)
+    expect(page.get_by_role("tab", name=".ipynb")).to_have_count(1)  # Each tab would load a Python.
+    lab.command("docmanager:open", path="ko/00-tour.ipynb")
+    page.wait_for_url(lambda url: url.endswith("00-tour.ipynb"))
     page.reload()
     expect(lab.cells.first).to_be_attached(timeout=PATIENCE_MS)
     with page.expect_download() as download:

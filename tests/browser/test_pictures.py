@@ -21,8 +21,8 @@ def places(explorer):
 
 
 def choose(explorer, example):
-    explorer.locator(".fl-picker input").first.fill(str(example))
-    explorer.page.keyboard.press("Enter")
+    explorer.locator(".fl-picker input").first.press("ControlOrMeta+a")
+    explorer.page.keyboard.type(f"{example}\n")
 
 
 def test_the_kernel_draws_another_example_which_lasts_and_moves_nothing(lab):

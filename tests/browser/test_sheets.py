@@ -121,7 +121,8 @@ def test_the_kernel_answers_for_any_number_of_a_large_tensor(lab):
     explorer.get_by_role("button", name="Next step").click()
     for label, position in (("Column", "63"), ("Row", "4321")):
         box = explorer.locator(".fl-sheet-bar").get_by_label(label)
-        box.fill(position)
+        box.press("ControlOrMeta+a")  # In Firefox, `fill` would add to the number.
+        box.press_sequentially(position)
         box.press("Enter")
         expect(explorer.locator(".fl-ask > b")).to_contain_text(position)
     asks(explorer, "y[4321, 63]")

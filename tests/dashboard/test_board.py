@@ -115,6 +115,12 @@ def test_a_long_log_gives_a_small_board(log_scalars, tmp_path):
     assert len(board.svg) < 5_000
 
 
+def test_a_boards_svg_asks_nothing_of_css(log_scalars, tmp_path):
+    log_scalars([3.0, 2.0], "run")
+    svg = flowlab.board(tmp_path / "run").svg
+    assert "style" not in svg and "light-dark" not in svg and 'stroke="#0b62b4"' in svg
+
+
 @pytest.mark.parametrize("configure_first", [True, False])
 def test_embeddings_follow_the_checkpoint(log_embedding, tmp_path, configure_first):
     log_embedding(LINE, b"a\nb\nc\nd\n", configure_first)

@@ -4,6 +4,7 @@ A line such as `paths.count  # 2`, whose comment is a Python literal, must also 
 """
 
 import ast
+import os
 import re
 import sys
 import warnings
@@ -62,6 +63,8 @@ def claims(code):
 
 
 def agrees(value, claimed):
+    if isinstance(claimed, str) and "/" in claimed:  # It may be a path.
+        return value in (claimed, claimed.replace("/", os.sep))
     if isinstance(claimed, str) or claimed is None:
         return value == claimed
     return np.shape(value) == np.shape(claimed) and np.allclose(value, claimed, rtol=1e-3, atol=0)

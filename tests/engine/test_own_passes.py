@@ -94,6 +94,10 @@ def test_an_error_names_the_node_that_the_learner_built():
     [
         (lambda plan, sin: None, TypeError, "must return the plan"),
         (lambda plan, sin: plan.replace(sin.outputs[0], 0), TypeError, "plan.maker"),
+        (lambda plan, sin: plan.replace(sin, sin.inputs), TypeError, "Pick one"),
+        (lambda plan, sin: plan.maker(sin), TypeError, "take a tensor"),
+        (lambda plan, sin: plan.value(sin), TypeError, "take a tensor"),
+        (lambda plan, sin: plan.shape(sin.inputs[0] + 1), ValueError, "no tensor of this plan"),
         (lambda plan, sin: plan.replace(plan.operations[0], [0, 0]), ValueError, "cannot be replaced"),
         (lambda plan, sin: plan.replace(sin, 0), ValueError, r"float32 \(2,\), so float32 \(\)"),
         (lambda plan, sin: plan.replace(sin, tf.cast(sin.inputs[0], tf.int32)), ValueError, "int32"),
@@ -108,3 +112,15 @@ def test_a_faulty_pass_is_told_why(rewrite, error, words):
     with pytest.raises(error, match=words):
         plan.with_pass(lambda given: rewrite(given, given.operations[1]))
     assert plan.run().tolist() == [1, 1]
+
+
+def test_a_finished_plan_answers_what_a_pass_asks_and_says_where_to_replace():
+    x = tf.placeholder(tf.float32, [None])
+    six = tf.constant(2.0) * 3
+    y = tf.negative(-x) * six
+    plan = tf.Session().plan(y, {x: [1, 2]})
+    assert (plan.maker(y).type, plan.value(six), plan.shape(y)) == ("Mul", 6, (2,))
+    with pytest.raises(TypeError, match="with_pass"):
+        drop_double_negation(plan)
+    with pytest.raises(TypeError, match="must be a dict"):
+        plan.run(np.ones(2))

@@ -9,7 +9,6 @@ import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
 from flowlab.ops.math.powers import EXP
-from flowlab.traces.scenes import scene_of
 
 SOFT = tf.ConfigProto(allow_soft_placement=True)
 
@@ -128,6 +127,7 @@ def test_after_many_shapes_the_plan_for_any_shape_is_shown():
         (lambda x: x + 0, "−0.0"),
         (lambda x: x * 0, "NaN"),
         (lambda x: tf.cast(x, tf.int32) * 0, "shape"),
+        (lambda x: tf.complex(x, x) * 0, "NaN"),
         (lambda x: x * tf.ones([2, 3]), "broadcast"),
         (lambda x: tf.complex(x, x) * 1, "complex"),
         (lambda x: tf.random_normal([3], seed=1), "random"),
@@ -167,6 +167,11 @@ def test_randomness_state_and_feeds_are_neither_merged_nor_folded():
     assert len({each[0] for each in results}) == 12 and results[-1][1] == 22 and session.run(count) == 24
     reasons = declined(session.plan(fetches, {two: 1}))
     assert "no constant" in reasons[doubled.op] and "not merged" in reasons[fetches[-1].op]
+
+
+def test_a_whole_number_times_zero_is_not_kept_for_a_shape_that_it_lacks():
+    count = tf.placeholder(tf.int32, [])
+    assert declined(tf.Session().plan(count * 0, {count: 1})) == {}
 
 
 def test_joined_strings_keep_their_order():
@@ -210,6 +215,54 @@ def test_the_planned_peak_counts_the_new_values_of_variables(optimizer):
     plan = session.plan(step, {x: np.ones((8, 400), np.float32)})
     assert plan.peak_bytes == 3 * 400 * 400 * 4  # Both gradients, and one new value.
     assert plan.peak_bytes <= plan.measure_peak_bytes() < 1.05 * plan.peak_bytes
+
+
+@pytest.mark.parametrize(
+    "through",
+    [
+        lambda x: tf.cond(x[0] > 0, lambda: tf.sin(x), lambda: tf.cos(x)),
+        lambda x: tf.while_loop(lambda i, h: i < 2, lambda i, h: (i + 1, tf.sin(h)), [0, x])[1],
+        lambda x: tf2.function(tf.sin)(x),
+        lambda x: x + tf.log(0.0),
+    ],
+    ids=["branch", "loop", "call", "infinity"],
+)
+def test_sizes_stay_known_after_what_only_the_run_can_compute(through):
+    x = tf.placeholder(tf.float32, [1000])
+    plan = tf.Session().plan(tf.exp(through(x)), {x: np.ones(1000)})
+    assert (plan.unsized, plan.total_bytes) == ([], 8000)
+
+
+def test_arrays_that_are_left_out_are_owned_up_to():
+    x, session = tf.placeholder(tf.float32, [1000]), tf.Session()
+    words, chosen = tf.as_string(x), tf.where(x > 0)
+    plan = session.plan([words, chosen])
+    assert (plan.unsized, plan.total_bytes) == ([words, chosen], 1000)
+    assert "2 arrays are left out" in plan.passes[-2].text
+    assert "no arrays to plan" in session.plan(tf.reduce_sum(x)).passes[-2].text
+    with pytest.raises(ValueError, match="without feeds"):
+        plan.run({x: np.ones(1000)})
+
+
+@pytest.mark.parametrize(
+    ("build", "value"),
+    [
+        (lambda: tf.constant("x") + "y", "b'xy'"),
+        (lambda: -tf.constant([0.0, 2.5]), "[−0.0, −2.5]"),
+        (lambda: tf.constant([[1.0], [2.0]]) / 10, "[[0.1], [0.2]]"),
+        (lambda: tf.range(9), "[…] (9,)"),
+    ],
+)
+def test_a_folded_value_is_written_as_numbers_are(build, value):
+    folded = build()
+    assert tf.Session().plan(folded).passes[1].changes[0].text.endswith(f"folded into {value}.")
+
+
+def test_the_measured_peak_has_no_part_of_compiling_a_body():
+    x = tf.placeholder(tf.float32, [1000])
+    y = tf.while_loop(lambda i, h: i < 5, lambda i, h: (i + 1, tf.sin(tf.sin(tf.sin(h)))), [0, x])[1]
+    plan = tf.Session().plan(y, {x: np.ones(1000)})
+    assert 8000 < plan.measure_peak_bytes() < 16_000
 
 
 @pytest.mark.parametrize("planned", [True, False])
@@ -256,6 +309,33 @@ def test_an_option_reaches_a_function_that_is_compiled_already(options, exponent
             exponentials.clear()
             twice(tf2.ones([2]))
         assert len(exponentials) == count == types(twice.plan(tf2.ones([2]))).count("Exp")
+
+
+@pytest.mark.parametrize("owner", ["session", "function"])
+def test_a_plan_keeps_the_switches_that_it_was_made_with(owner, options, exponentials):
+    count, session = tf2.Variable(0) if owner == "function" else tf.Variable(0), tf.Session()
+
+    def twice(x):
+        return (
+            tf.exp(x) - tf.exp(x),
+            tf.cond(x > 0, lambda: tf.sin(x) - tf.sin(x), lambda: x),
+            count.assign_add(1),
+        )
+
+    x, plans = tf.placeholder(tf.float32, []), {}
+    if owner == "session":
+        session.run(count.initializer)
+    for merging in (False, True):
+        options({"common_subgraph_elimination": merging})
+        is_session = owner == "session"
+        plans[merging] = (
+            session.plan(twice(x), {x: 1}) if is_session else tf2.function(twice).plan(tf2.ones([]))
+        )
+    for runs, (merging, plan) in enumerate(plans.items(), 1):
+        exponentials.clear()
+        assert int(plan.run()[2]) == runs
+        [branches] = plan.with_pass(lambda given: given).inner.values()
+        assert len(exponentials) == types(branches["then_branch"]).count("Sin") == (1 if merging else 2)
 
 
 def test_a_bad_option_changes_nothing(options):
@@ -318,13 +398,74 @@ def test_a_function_and_its_traces_have_plans():
         concrete.plan().run()
 
 
-def test_a_device_that_is_asked_for_inside_a_loop_is_reported():
-    def body(value):
-        with tf.device("/gpu:1"):
-            return value * 2
+HOLDERS = {
+    "loop": lambda work, x: tf.while_loop(lambda i, h: i < 2, lambda i, h: (i + 1, work(h)), [0, x])[1],
+    "branch": lambda work, x: tf.cond(x[0] > 0, lambda: work(x), lambda: x),
+    "call": lambda work, x: tf2.function(work)(x),
+    "nested": lambda work, x: HOLDERS["branch"](lambda h: HOLDERS["loop"](work, h), x),
+}
 
-    x = tf.placeholder(tf.float32, [])
-    plan = tf.Session().plan(tf.while_loop(lambda value: value < 9, body, [x]), {x: 1.0})
-    (note,) = plan.passes[-1].declined
-    assert "placed whole, on /device:CPU:0. Ops inside it ask for /device:GPU:1," in note.text
-    assert "their transfers are not counted" in scene_of(plan).text
+
+def journeys(plan):
+    return [(x.source[8:11], x.destination[8:11], x.bytes, x.inside is not None) for x in plan.transfers]
+
+
+@pytest.mark.parametrize("holder", HOLDERS.values(), ids=HOLDERS)
+def test_transfers_inside_a_body_are_counted_once(holder):
+    def work(value):
+        with tf.device("/gpu:1"):
+            return tf.exp(value) + tf.exp(value)
+
+    x = tf.placeholder(tf.float32, [None])
+    plan = tf.Session().plan(holder(work, x), {x: np.ones(10)})
+    sizes = {each.bytes for each in plan.transfers}
+    assert journeys(plan) == [("CPU", "GPU", *sizes, True), ("GPU", "CPU", *sizes, True)] and sizes == {40}
+    assert plan.passes[-1].text.startswith("2 transfers") and "each time" in plan.transfers[0].text
+
+
+@pytest.mark.parametrize("holder", HOLDERS.values(), ids=HOLDERS)
+def test_a_body_works_on_the_device_of_its_node_and_leaves_a_variable_where_it_is(holder):
+    x, w = tf.placeholder(tf.float32, [10]), tf.Variable(2.0)
+    with tf.device("/gpu:0"):
+        alone, weighted = holder(tf.exp, x), holder(lambda value: value * w, x)
+    there_and_back = [("CPU", "GPU", 40, False), ("GPU", "CPU", 40, False)]
+    plan = tf.Session().plan(alone, {x: np.ones(10)})
+    assert journeys(plan) == there_and_back
+    assert not any(each.transfers for held in plan.inner.values() for each in held.values())
+    plan = tf.Session().plan(weighted, {x: np.ones(10)})
+    assert journeys(plan) == [*there_and_back, ("CPU", "GPU", 4, True)]
+
+
+@pytest.mark.parametrize(
+    ("choose", "taken"),
+    [
+        (lambda x, sin, cos: tf.cond(tf.constant(3) > 2, sin, cos), "Sin"),
+        (lambda x, sin, cos: tf.cond(tf.size(x) > 2, sin, cos), "Cos"),
+        (lambda x, sin, cos: tf.switch_case(tf.constant(7), [sin, sin, cos]), "Cos"),
+        (lambda x, sin, cos: tf.case([(tf.size(x) > 5, cos), (tf.size(x) > 1, sin)], cos), "Sin"),
+    ],
+)
+def test_a_choice_that_is_known_leaves_a_call_of_one_branch(choose, taken):
+    x, session = tf.placeholder(tf.float32, [None]), tf.Session()
+    y = choose(x, lambda: tf.sin(x), lambda: tf.cos(x))
+    plan = session.plan(y, {x: [1, 2]})
+    assert [op.type for op in plan.operations] == ["Placeholder", "PartitionedCall"]
+    assert types(plan.inner[y.op]["function"]) == [taken]
+    fetches = [y, *tf.gradients(y, x)]
+    for size in [2] * 10 + [1, 3, 6, 7, 8, 2]:
+        feeds = {x: np.arange(size)}
+        np.testing.assert_array_equal(session.run(fetches, feeds), session.trace(fetches, feeds).result)
+
+
+def test_a_branch_that_is_known_reports_as_it_did_and_a_fed_choice_stays():
+    x, on, session = tf.placeholder(tf.float32), tf.placeholder_with_default(True, []), tf.Session()
+    y = tf.cond(tf.constant(True), lambda: tf.log(x) + [1.0, 2.0], lambda: x)
+    messages = set()
+    for _ in range(12):
+        with pytest.raises(tf.errors.InvalidArgumentError) as caught:
+            session.run(y, {x: [1, 2, 3]})
+        messages.add(str(caught.value))
+    assert len(messages) == 1
+    with pytest.warns(flowlab.MistakeWarning, match=r"log.*[-−]3"):
+        session.run(y, {x: -3})
+    assert types(session.plan(tf.cond(on, lambda: x, lambda: -x), {x: 1, on: True})) == ["If"]

@@ -146,7 +146,7 @@ def test_nan_strings_and_integers():
     backwards = words[::-1]
     trace = traced([total, best, backwards, whole, empty])
     assert "nan + " in trace.element(total).text and np.isnan(sum(trace.element(total).terms))
-    assert trace.element(best).winners.indices == [(1,)]
+    assert trace.element(best).winners.at.tolist() == [1]
     assert trace.element(words, 0).terms is None and "'가' + " in trace.element(words, 0).text
     assert trace.element(backwards, 1).reads(words) == [(0,)]
     assert trace.element(whole).terms is None and "(1 + 2) / 2 → 1" in trace.element(whole).text
@@ -223,7 +223,16 @@ def test_inside_a_loop():
         trace.element(h, 0, iteration=4)
 
 
-def test_the_skipped_middle_of_a_long_loop_never_hides_a_read():
+def test_a_long_loop_reads_no_more_than_a_short_one():
+    x, w = tf.ones((140, 2)), tf.Variable([1.0, 1])
+    last, h = recurrence(x, w, 140)
+    trace = traced(last)
+    assert trace.element(last, 0).reads(x) == [(t, 0) for t in range(140)]
+    assert trace.element(h, 1, iteration=70).reads(x) == [(t, 1) for t in range(70)]
+
+
+def test_the_skipped_middle_of_a_long_loop_never_hides_a_read(monkeypatch):
+    monkeypatch.setattr("flowlab.explain.runs.saved_values.MOST_UNROLLED", 100)
     x, w = tf.ones((140, 2)), tf.Variable([1.0, 1])
     last, _ = recurrence(x, w, 140)
     trace = traced(tf.gradients(last, w))
@@ -239,6 +248,39 @@ def test_a_branch_that_was_not_taken():
     assert trace.element(a, 0, gradient=True).terms == [3]
     idle = trace.element(b, 0, gradient=True)
     assert idle.value == sum(idle.terms) == 0 and "not taken" in idle.text
+
+
+@pytest.mark.parametrize(
+    "choose",
+    [
+        lambda gate, *branches: tf.cond(gate[1] > 0, *branches),
+        lambda gate, *branches: tf.switch_case(tf.cast(gate[1] < 0, tf.int32), list(branches)),
+        lambda gate, first, other: tf.cond(
+            tf.constant(True), lambda: tf.cond(gate[1] > 0, first, other), other
+        ),
+    ],
+)
+def test_a_branch_reads_the_condition_that_chose_it(choose):
+    gate, a, b = tf.constant([-1.0, 1.0]), tf.Variable([1.0, 2.0]), tf.Variable([3.0, 4.0])
+    beside = a + 1
+    chosen = choose(gate, lambda: a * 3, lambda: b * 5)
+    trace = traced([beside, tf.gradients(chosen, [a, b])])
+    one = trace.element(chosen, 0)
+    assert (one.reads(gate), one.reads(a), one.reads(b)) == ([(1,)], [(0,)], [])
+    assert trace.element(a, 0, gradient=True).reads(gate) == [(1,)]
+    assert trace.element(b, 0, gradient=True).reads(gate) == [(1,)]
+    assert trace.element(beside, 0).reads(gate) == []
+
+
+def test_an_op_that_shows_only_its_formula_reads_what_its_gradient_reaches():
+    matrices, x = tf.constant(np.float32([np.eye(2), np.eye(2)])), tf.constant([[0.0, 0, 3], [4, 5, 6]])
+    inverses, solved = tf.linalg.inv(matrices), tf.linalg.solve(matrices[0], x)
+    products, singular = tf.cumprod(x, 1), tf.linalg.det(matrices * 0)
+    trace = traced([inverses, solved, products, singular])
+    assert trace.element(inverses, (1, 0, 0)).reads(matrices) == [(1, 0, 0), (1, 0, 1), (1, 1, 0), (1, 1, 1)]
+    assert trace.element(solved, (0, 2)).reads(x) == [(0, 2), (1, 2)]
+    assert {(0, 0), (0, 1), (0, 2)} == set(trace.element(products, (0, 2)).reads(x))
+    assert {(0, 0, 0), (0, 0, 1), (0, 1, 0), (0, 1, 1)} <= set(trace.element(singular, 0).reads(matrices))
 
 
 def test_a_read_after_a_write_sees_what_was_written():

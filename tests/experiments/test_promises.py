@@ -1,6 +1,7 @@
 """What holds for every experiment: it changes nothing, and it can be printed, drawn and saved."""
 
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -88,4 +89,5 @@ def test_each_prints_and_displays_in_both_languages(fan_out, language):
 def test_a_saved_picture_has_the_marks(fan_out, tmp_path):
     fan_out.trace.break_gradient("size").save(tmp_path / "broken.svg")
     picture = (tmp_path / "broken.svg").read_text(encoding="utf-8")
-    assert ">broken rule<" in picture and ">✗ −34<" in picture
+    texts = ElementTree.fromstring(picture).iterfind(".//{*}text")
+    assert {"broken rule", "✗ −34"} <= {"".join(text.itertext()) for text in texts}

@@ -6,7 +6,7 @@ import pytest
 import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
-from flowlab.scene.blocks import Request
+from flowlab.scene.blocks import Query
 from flowlab.traces.scenes import scene_of
 
 MB = 1_000_000
@@ -218,7 +218,7 @@ def test_a_step_is_checked_against_all_of_its_pass(traced):
     x = tf.Variable(3.0)
     y, z = x * x, x * 5
     scene = scene_of(traced(tf.gradients([y, z], x, [2.0, 10.0])))
-    aside = scene.answer(Request("nudge", {"at_step": True}, step=len(scene.steps) - 1))
+    aside = scene.answer(Query("nudge", {"at_step": True}, step=len(scene.steps) - 1))
     assert aside.panel.blocks[1].terms[0].value.text == "62"
 
 

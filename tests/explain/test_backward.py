@@ -155,3 +155,12 @@ def test_a_tape_keeps_the_values_that_it_read():
     tape.gradient(loss, w)
     w.assign(0.0)
     assert "w: variable; = 3; ran; gradient 6" in scene_of(tape).text
+
+
+def test_a_constant_gradient_does_not_leave_the_op_that_reads_it():
+    x, y = tf.placeholder(tf.float32, ()), tf.placeholder(tf.float32, ())
+    du_dx, du_dy = tf.gradients(x + y**2, [x, y])
+    diagram = scene_of(tf.Session().trace([du_dx, du_dy], {y: 5.0})).unfolded()
+    makers = {output.name: node for node in diagram.nodes for output in node.outputs}
+    assert (makers["du_dx"].kind, makers["du_dy"].symbol) == ("constant", "×")
+    assert makers["du_dx"].group == makers["du_dy"].group is not None

@@ -15,10 +15,10 @@ import pytest
 import flowlab
 import flowlab.v1 as v1
 import flowlab.v2 as tf
-from flowlab.engine.enclosures import layer_call
+from flowlab.engine.origins.enclosures import layer_call
 from flowlab.scene.scene import Scene
 from flowlab.traces.scenes import scene_of
-from flowlab.view.graph.folding import fold, folded_at_first
+from flowlab.view.layout.folding import fold, folded_at_first
 
 
 def dense(x, size):
@@ -474,3 +474,28 @@ def test_a_product_shows_which_operand_it_transposes():
     a = v1.placeholder(v1.float32, [2, 2])
     both = v1.matmul(a, a, transpose_b=True) @ v1.matmul(a, a, transpose_a=True)
     assert [node.symbol for node in diagram_of(both).nodes[1:]] == ["A @ Bᵀ", "Aᵀ @ B", "@"]
+
+
+def test_a_name_that_ends_in_a_number_takes_no_second_one():
+    w = v1.Variable(np.eye(3, dtype="f"))
+    h = v1.ones((2, 3))
+    for _ in range(2):
+        h = h @ w
+        h = v1.tanh(h)
+    conv1 = h * 2
+    conv1 = v1.nn.relu(conv1)
+    sess = v1.Session()
+    sess.run(w.initializer)
+    trace = sess.trace(conv1)
+    labels = [step.label for step in scene_of(trace).steps]
+    assert labels == ["h0.matmul", "h0", "h1.matmul", "h1", "conv1.multiply", "conv1"]
+    assert trace.element("h1.matmul", (0, 0)).terms == pytest.approx([np.tanh(1), 0, 0])
+
+
+def test_a_cells_unnamed_ops_go_by_the_value_that_they_are_for():
+    states, _ = v1.nn.dynamic_rnn(v1.nn.rnn_cell.GRUCell(2), v1.ones((1, 3, 2)), dtype=v1.float32)
+    sess = v1.Session()
+    sess.run(v1.global_variables_initializer())
+    labels = [step.label for step in scene_of(sess.trace(states)).steps]
+    assert {"h1.mul#1", "h1.mul#2", "h1"} <= set(labels) and len(set(labels)) == len(labels)
+    assert not any(label.partition("#")[0][-1].isdigit() for label in labels if "#" in label)

@@ -10,7 +10,7 @@ import pytest
 import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
-from flowlab.scene.blocks import Card, Equation, Request, Text
+from flowlab.scene.blocks import Card, Equation, Query, Text
 from flowlab.scene.scene import WHAT_IF
 from flowlab.traces.scenes import scene_of
 
@@ -234,7 +234,7 @@ def test_an_update_says_what_becomes_of_the_value():
 
     real = sess.trace(step)
     assert "keeps its new value" in panels(real)[-1].side[0].text
-    again = scene_of(real).answer(Request(WHAT_IF, {"fetches": [step.name], "feeds": {}}))
+    again = scene_of(real).answer(Query(WHAT_IF, {"fetches": [step.name], "feeds": {}}))
     assert "on a copy" in again.steps[-1].panel.side[0].text
 
     with tf.control_dependencies([w.assign(1.0)]):
@@ -265,3 +265,36 @@ def test_an_assignment_on_a_tape_shows_no_old_value_that_it_did_not_find():
         tape.gradient(loss, w)
     assert texts(traces[0])[1:3] == ["w += 5 = 7", "w += 1 = 8"]
     assert [x.value.text for x in panels(traces[0])[2].blocks[0].terms if isinstance(x, Card)] == ["8"]
+
+
+@pytest.mark.parametrize("dtype, start", [(tf.float32, 100.0), (tf.float64, 1e20)])
+@pytest.mark.parametrize(
+    "optimizer, step",
+    [
+        (tf.train.AdagradOptimizer, "9.535e−8"),
+        (tf.train.RMSPropOptimizer, "1e−7"),
+        (tf.train.AdamOptimizer, "1e−7"),
+        (lambda rate: tf.train.MomentumOptimizer(rate, 0.9), "1e−7"),
+    ],
+)
+def test_an_optimizers_step_that_is_lost_to_rounding_is_still_shown(optimizer, step, dtype, start):
+    w = tf.Variable(start, dtype=dtype)
+    trace = traced(optimizer(1e-7).minimize(w * 1))
+    assert f"+ (−{step}) ≈ " in texts(trace)[-1]
+    assert any("is rounded" in each.text for each in panels(trace)[-1].blocks if isinstance(each, Text))
+    element = trace.element(w, updated=True)
+    assert element.terms == pytest.approx([start, -float(step.replace("−", "-"))], rel=1e-3)
+    assert f"+ (−{step}) ≈ " in element.text
+
+
+def test_a_lost_step_on_looked_up_rows_leaves_the_other_rows_at_zero():
+    table = tf.Variable([100.0, 100.0])
+    trace = traced(tf.train.AdagradOptimizer(1e-7).minimize(tf.gather(table, [1])))
+    assert "+ [0, −9.535e−8] ≈ [100, 100]" in texts(trace)[-1]
+
+
+@pytest.mark.parametrize("optimizer", [tf.train.GradientDescentOptimizer, tf.train.RMSPropOptimizer])
+def test_a_lost_step_on_a_large_array_of_one_number_is_no_equality(optimizer):
+    w = tf.Variable(np.full((9, 9), 100, "f"))
+    assert texts(traced(optimizer(1e-7).minimize(tf.reduce_sum(w))))[-1].endswith("≈ [9×9: all 100]")
+    assert texts(traced(w.assign_add(tf.fill((9, 9), 0.001))))[-1].endswith("= [9×9: all 100.001]")

@@ -11,6 +11,7 @@ import flowlab.v1 as tf
 import flowlab.v2 as tf2
 from flowlab.explain.naming.names import name_of
 from flowlab.explain.naming.source import place_of
+from flowlab.traces.scenes import scene_of
 
 
 def names(*things):
@@ -98,3 +99,11 @@ def test_a_summarys_tag_does_not_number_the_tensor_that_it_logs():
     loss = tf.constant(1.0) + 1
     tf.summary.scalar("loss", loss)
     assert "#" not in repr(flowlab.show(loss.graph))
+
+
+def test_an_unassigned_result_goes_by_its_name_argument():
+    x = tf.ones((2, 3))
+    with tf.name_scope("model"):
+        total = tf.layers.dense(x, 3, name="out") + tf.nn.dropout(x, 0.5, name="thin") + tf.sin(x, name="a/b")
+    names = [each.name for node in scene_of(total).diagram.nodes for each in node.outputs]
+    assert {"out", "thin", "b"} <= set(names) and "BiasAdd" not in names

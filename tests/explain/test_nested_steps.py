@@ -8,7 +8,7 @@ import pytest
 import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
-from flowlab.scene.blocks import Card, Equation, Request
+from flowlab.scene.blocks import Card, Equation, Query
 from flowlab.traces.scenes import scene_of
 from flowlab.view.server import SceneServer
 
@@ -188,7 +188,7 @@ def test_the_words_of_inner_steps_are_sent_only_when_asked_for():
 def test_the_explorers_forms_offer_tensors_inside_a_loop(action):
     scene = scene_of(recurrent())
     inner = outputs(scene)["h1"].id
-    aside = scene.answer(Request(action, {"tensor": inner}))
+    aside = scene.answer(Query(action, {"tensor": inner}))
     field = next(field for field in aside.panel.blocks[0].fields if field.name == "tensor")
     assert dict(field.choices)[field.value] == "h1"
     assert "h1" in repr(aside.panel.blocks[1:]) + aside.panel.title and "(iteration" not in repr(aside.panel)
@@ -198,5 +198,5 @@ def test_the_explorers_forms_offer_tensors_inside_a_loop(action):
 
 
 def test_a_step_inside_a_turn_can_be_checked_with_a_nudge():
-    aside = scene_of(recurrent()).answer(Request("nudge", {"at_step": True}, step=20))
+    aside = scene_of(recurrent()).answer(Query("nudge", {"at_step": True}, step=20))
     assert "0.1433" in repr(aside.panel)

@@ -53,6 +53,16 @@ def optimized(diagram):
     }
 
 
+def test_nodes_are_counted_as_drawn_and_the_passes_count_operations(plan):
+    scene = scene_of(plan)
+    assert [(each.note, len(each.nodes)) for each in scene.diagram.sections] == [
+        ("12 nodes for 13 operations", 12),
+        ("7 nodes after all passes", 7),
+    ]
+    assert scene.overview.title == "From 13 operations to 7"
+    assert scene.steps[3].outcome == "9 → 7 ops"
+
+
 def test_each_change_is_flagged_with_its_pass_and_reason(plan):
     assert flags(scene_of(plan).diagram) == [
         ("z", "① not needed: pruned", (0,)),
@@ -65,6 +75,74 @@ def test_each_change_is_flagged_with_its_pass_and_reason(plan):
 def test_the_optimized_graph_is_wired_as_the_plan_is(plan):
     expected = {"x": [], "c": [], "a": ["x"], "p": ["a", "c"], "q": ["p"], "s": ["q", "a"], "y": ["s"]}
     assert optimized(scene_of(plan).diagram) == expected
+
+
+def test_a_loop_is_drawn_as_its_own_plan_leaves_it():
+    x = tf.placeholder(tf.float32, [2])
+    a = tf.sin(x)
+    b = tf.sin(x)
+
+    def body(h):
+        e = tf.exp(h)
+        f = tf.exp(h)
+        s = e + f
+        p = s * b
+        q = p * 1
+        return [q]
+
+    y = tf.while_loop(lambda h: h[0] < 9, body, [a])
+    scene = scene_of(tf.Session().plan(y, {x: [1, 2]}))
+    assert {name: label for name, label, _ in flags(scene.diagram)} == {
+        "b": "③ same as a: merged",
+        "f": "③ same as e: merged",
+        "q": "④ changes nothing: dropped",
+    }
+    wires = optimized(scene.diagram)
+    assert (wires["s"], wires["p"], wires["y"][-1]) == (["e", "e"], ["s", "a"], "p")
+    assert wires.keys().isdisjoint("bfq")
+    writers = [node.write.writers for node in scene.diagram.nodes if node.write]
+    assert writers == [(body_op,) for body_op in ("while/mul_1", "left while/mul")]
+    assert "simplify: Inside branches and loops, it changed 2 operations." in scene.text
+    assert "`f` is the same op" in words(scene.steps[2].panel)
+
+
+def test_a_choice_that_is_known_is_drawn_as_a_call_of_one_branch():
+    x = tf.placeholder(tf.float32, [2])
+    y = tf.cond(tf.size(x) > 1, lambda: tf.sin(x), lambda: tf.cos(x))
+    scene = scene_of(tf.Session().plan(y, {x: [1, 2]}))
+    assert ("y", "② always True: one branch left", (1,)) in flags(scene.diagram)
+    assert optimized(scene.diagram) == {"x": [], "sin(x)": ["x"], "y": ["sin(x)"]}
+    assert scene.diagram.nodes[-1].symbol == "call"
+    assert "y = then_branch(x)" in str(block(scene.steps[1].panel, Table).rows)
+
+
+def test_a_body_draws_its_own_transfers_from_the_device_of_its_node():
+    x, w = tf.placeholder(tf.float32, [10]), tf.Variable(2.0)
+    with tf.device("/gpu:0"):
+        y = tf.while_loop(lambda h: h[0] < 9, lambda h: h * w, [x])
+    scene = scene_of(tf.Session().plan(y, {x: np.ones(10)}))
+    assert "1 transfer is inside a loop" in words(scene.appendix[1])
+    body = scene.answer(block(scene.appendix[2], Form).buttons[-1].request)
+    for shown, expected in ((scene, ["40 B", "40 B"]), (body, ["4 B"])):
+        chart = block(shown.appendix[1], DeviceChart)
+        assert [each.size for each in chart.stations if each.kind == "transfer"] == expected
+    assert chart.lanes[chart.stations[-1].lane].label == "GPU:0"
+
+
+def test_a_read_is_not_taken_for_its_variable():
+    v = tf.Variable(1.0)
+    doubled = v * 2
+    with tf.control_dependencies([doubled]):
+        tripled = v * 3
+    session = tf.Session()
+    for fetch, sentence in (
+        (v.initializer, "read(v) is not needed"),
+        (tripled, "read(v) repeats an earlier"),
+    ):
+        plan = session.plan(fetch)
+        notes = " ".join(note.text for each in plan.passes for note in (*each.changes, *each.declined))
+        for text in (scene_of(plan).text, notes.replace("`", "")):
+            assert sentence in text and " v is not needed" not in text
 
 
 def test_a_step_shows_what_its_pass_rewrote(plan):
@@ -90,10 +168,22 @@ def test_every_refusal_has_words_for_its_flag():
     twins = [(tf.random_uniform([]), tf.py_func(np.sin, [1.0], tf.float32, stateful=False)) for _ in range(2)]
     large, broken = tf.tile([1.0], [70_000]), tf.log(-1.0)
     fetches = [whole * 0, imaginary * 1, x * [[1.0], [1.0]], tf.exp(x), elsewhere, twins, large, broken]
-    fetches.append(tf.cond(tf.constant(True), lambda: 1.0, lambda: 2.0))
+    fetches.append(tf.while_loop(lambda i: i < 2, lambda i: i + 1, [0]))
     plan = tf.Session().plan(fetches, {x: [1.0]})
     flagged = {mark.on for mark in scene_of(plan).diagram.marks if mark.tone == "muted"}
     assert len(flagged) >= 9
+
+
+def test_a_copy_that_stays_for_its_layout_is_flagged():
+    x = tf.placeholder(tf.float32, [4, 4])
+    reordered = x * np.ones((4, 4), np.float32)
+    part = x[::2, ::2]
+    closed = part * 1
+    session, feeds = tf.Session(), {x: np.ones((4, 4))}
+    for _ in range(10):
+        session.run([reordered, closed], feeds)
+    labels = [label for _, label, _ in flags(scene_of(session.plan([reordered, closed], feeds)).diagram)]
+    assert labels == ["④ may change the layout: kept", "④ copies a slice: kept"]
 
 
 def test_the_memory_and_device_charts(plan):
@@ -187,3 +277,14 @@ def test_the_plan_of_one_of_several_runs_is_not_called_an_edited_run():
         sess.run(y, {x: 2.0})
     scene = scene_of(traces)
     assert scene.answer(scene.views[1].request).title == "**The plan for** `sess.run(y, {x: ()})`"
+
+
+def test_a_call_is_flagged_as_pruned_though_its_literals_are_needed():
+    @tf2.function
+    def doubled(x, n):
+        for _ in tf2.range(n):  # The loop counts, from the range's own start.
+            x *= 2
+        return x
+
+    diagram = scene_of(doubled.plan(tf2.constant(1.0), tf2.constant(3))).diagram
+    assert ("range(n)", "① not needed: pruned", (0,)) in flags(diagram)

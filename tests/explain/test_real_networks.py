@@ -5,9 +5,9 @@ import pytest
 
 import flowlab.v1 as tf
 from flowlab.scene.blocks import Card, Equation
-from flowlab.scene.sheets import Address, Look, Operand
+from flowlab.scene.sheets import Address, Look, TermNumber
 from flowlab.traces.scenes import scene_of
-from flowlab.view.graph.folding import fold, folded_at_first
+from flowlab.view.layout.folding import fold, folded_at_first
 from tests.explain.test_nested_steps import outputs, traced
 
 RANDOM = np.random.default_rng(0)
@@ -81,7 +81,7 @@ def test_terms_from_several_examples_say_which():
     trace = traced(tf.gradients(tf.reduce_sum(rows * rows), table))
     workbook, address = scene_of(trace).steps[-1].panel.sheet
     line = workbook.sheet(Look(Address(address[0], (1, 4)))).working.lines[-1]
-    parts = [part for term in line.terms for part in term.parts if isinstance(part, Operand)]
+    parts = [part for term in line.terms for part in term.parts if isinstance(part, TermNumber)]
     assert [part.name for part in parts] == ["G[0,0,4]", "G[1,1,4]"]
 
 

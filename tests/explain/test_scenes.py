@@ -10,7 +10,7 @@ import pytest
 import flowlab
 import flowlab.v1 as tf
 from flowlab.traces.scenes import scene_of
-from flowlab.view.graph.folding import fold, folded_at_first
+from flowlab.view.layout.folding import fold, folded_at_first
 
 
 def visible(diagram):

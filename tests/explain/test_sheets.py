@@ -4,12 +4,14 @@ import re
 import warnings
 
 import numpy as np
+import pytest
 
 import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
 from flowlab.scene.sheets import Address, Grid, Look
 from flowlab.traces.scenes import scene_of
+from flowlab.view.html.sheets import sheet_html
 
 
 def traced(fetches, feeds=None):
@@ -88,3 +90,13 @@ def test_explaining_an_infinity_warns_of_nothing():
     with warnings.catch_warnings(record=True, action="always") as caught:
         (sheet,) = sheets(trace, -1)
     assert (sheet.working.lines[-1].result, caught) == ("inf", [])
+
+
+@pytest.mark.parametrize("side", [3, 4])
+def test_a_small_grid_is_shown_whole_however_long_its_numbers_and_its_row(side):
+    x = tf.Variable(np.float32(np.random.default_rng(0).normal(size=(side, side)) * 1e-5))
+    loss = tf.reduce_sum(tf.add_n([x * x, x @ x, tf.sin(x), tf.tanh(x)]))
+    trace = traced(tf.train.GradientDescentOptimizer(1e-3).minimize(loss))
+    shown = [at for at, step in enumerate(scene_of(trace).steps) if step.panel.sheet]
+    pages = [sheet_html(sheet, {}, live=True) for at in shown for sheet in sheets(trace, at)]
+    assert pages and not any("data-corner" in page for page in pages)

@@ -108,3 +108,41 @@ def test_nothing_is_claimed_of_lines_that_autograph_did_not_watch():
 
 def test_the_converted_code_does_not_show_how_statements_are_followed():
     assert "reached" not in tf.autograph.to_code(halve)
+
+
+def names(function, *args):
+    """By each node's symbol, the names on the wires that leave it."""
+    found = {}
+    for node in scene_of(function.get_concrete_function(*args)).diagram.nodes:
+        found.setdefault(node.symbol, []).extend(each.name for each in node.outputs)
+    return found
+
+
+def test_each_part_of_a_test_or_an_iterable_has_its_own_name():
+    @tf.function
+    def f(x, y, n):
+        if x > 0 and y < 5:
+            x = -x
+        if tf.exp(x * 2) > y - 3:
+            x = -x
+        for _ in tf.range(n * 4):
+            x = -x
+        return x
+
+    found = names(f, tf.constant(1.0), tf.constant(2.0), tf.constant(3))
+    wires = [found[symbol] for symbol in ("> 0", "< 5", "× 2", "exp", "− 3", "× 4")]
+    assert wires == [["x>0"], ["y<5"], ["x*2"], ["exp(x*2)"], ["y-3"], ["n*4"]]
+
+
+def test_the_nodes_that_carry_out_a_break_borrow_no_name_from_its_loop():
+    @tf.function
+    def f(x, n):
+        small = not x > 3
+        for _ in tf.range(n):
+            if small:
+                break
+            x = -x
+        return x
+
+    given, *others = names(f, tf.constant(1.0), tf.constant(3))["not"]
+    assert given == "small" and others and all("not" in name.lower() for name in others)

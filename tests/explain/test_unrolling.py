@@ -5,11 +5,12 @@ import pytest
 from pytest import approx
 
 import flowlab.v1 as tf
+from flowlab.explain.places import iterations_in
 from flowlab.explain.runs import unrolling
 from flowlab.explain.runs.backpropagation import Backpropagation
-from flowlab.explain.runs.places import iterations_in
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.rerunning import rerun
+from flowlab.explain.runs.saved_values import values_in_run
 
 
 def recorded(fetches, feeds=None):
@@ -18,13 +19,23 @@ def recorded(fetches, feeds=None):
     return RecordedRun(sess.record(fetches, feeds))
 
 
+def unrolled(recorded_run, tensor):
+    nodes = recorded_run.leading_to([tensor])
+    return unrolling.Unrolled(nodes, values_in_run(recorded_run.run, nodes), [tensor])
+
+
 def test_a_shared_weights_gradient_comes_share_by_share():
     w = tf.Variable(2.0)
     _, y = tf.while_loop(lambda i, h: i < 3, lambda i, h: (i + 1, h * w + 1), [0, 1.0])
-    flat = recorded(y).unrolled([y])
+    flat = unrolled(recorded(y), y)
     states = flat.copies(y.op.attrs["body"].parameters[1])
     back = Backpropagation(flat.nodes, flat.results, [w.edge, *states]).run([np.ones(())], flat.values)
-    shares = [(iterations_in(place), back.value(x)) for place, x in flat.shares(back.backward, w.edge)]
+    shares = [
+        (iterations_in(node.place), back.value(share.value))
+        for node, _, given in back.backward.visits
+        for at, share in given.items()
+        if node.inputs[at].key == w.edge.key
+    ]
     assert shares == [((3,), 7), ((2,), 6), ((1,), 4)]
     assert [(each.value, back.gradient(each)) for each in states] == [(1, 8), (3, 4), (7, 2)]
 
@@ -53,7 +64,7 @@ def test_the_flat_list_computes_what_the_run_did_with_no_plumbing(model):
     sources = [x, *(each.edge for each in tf.trainable_variables())]
     gradients = [tf.convert_to_tensor(each) for each in tf.gradients(y, [x, *tf.trainable_variables()])]
     run = recorded([y, gradients], {x: np.random.default_rng(1).normal(size=(4, 2))})
-    flat = run.unrolled([y])
+    flat = unrolled(run, y)
     assert not [node for node in flat.nodes if node.type.startswith(("TensorArray", "Slot", "While", "If"))]
     given = {key: value for key, value in flat.values.items() if key not in flat.made_by}
     nodes = [node for node in flat.nodes if node.type != "VariableV2"]
@@ -67,7 +78,7 @@ def test_the_flat_list_computes_what_the_run_did_with_no_plumbing(model):
 def test_the_list_does_not_grow_with_a_long_loop():
     count = tf.placeholder(tf.int32, [])
     _, y = tf.while_loop(lambda i, h: i < count, lambda i, h: (i + 1, h + 1), [0, 0.0])
-    short, long = (recorded(y, {count: each}).unrolled([y]) for each in (200, 2000))
+    short, long = (unrolled(recorded(y, {count: each}), y) for each in (200, 2000))
     assert len(short.nodes) == len(long.nodes)
     assert [each[1:] for each in long.skipped] == [(65, 1936)]
     assert long.copies(y.op.attrs["body"].results[1])[-1].value == 2000
@@ -77,9 +88,10 @@ def test_past_the_limit_holders_stay_closed_and_pass_gradients(monkeypatch):
     monkeypatch.setattr(unrolling, "MOST_NODES", 40)
     x = tf.constant(np.ones((4, 2), np.float32))
     y = tf.reduce_sum(mapped(x))
-    flat = recorded(y).unrolled([y])
+    flat = unrolled(recorded(y), y)
     back = Backpropagation(flat.nodes, flat.results, [x]).run([np.ones(())], flat.values)
-    assert flat.closed and back.gradient(x) == approx(np.full((4, 2), np.cos(1)))
+    assert any(node.definition.saves and node.purpose == "op" for node in flat.nodes)
+    assert back.gradient(x) == approx(np.full((4, 2), np.cos(1)))
 
 
 def test_a_rerun_writes_to_copies_and_passes_over_what_it_cannot_compute():

@@ -73,6 +73,14 @@ MISSES = {
             Answer("while True: print('still here'); sum(range(10**4))"),
         ],
     ),
+    "fatal": dict.fromkeys(
+        POINTS,
+        [
+            Answer("import os; os._exit(0)"),
+            Answer(STUB, before="import os; os.abort()"),
+            Answer("while True: sum(iter(int, 1))"),  # It never returns to Python, so no interrupt is heard.
+        ],
+    ),
 }
 
 

@@ -97,6 +97,12 @@ def test_a_long_training_keeps_few_evenly_spaced_steps():
     assert boundary.steps == [*range(0, 203, 8), 203]
 
 
+def test_a_saved_svg_asks_nothing_of_css(tmp_path):
+    learn.decision_boundary(product, POINTS, LABELS).save(tmp_path / "a.svg")
+    svg = (tmp_path / "a.svg").read_text(encoding="utf-8")
+    assert "<style" not in svg and "light-dark" not in svg and 'fill="#1f2328"' in svg
+
+
 def test_a_model_that_gives_nan_is_right_nowhere(tmp_path):
     boundary = learn.decision_boundary(lambda x: product(x) * np.nan, POINTS, LABELS)
     boundary.save(tmp_path / "a.svg")

@@ -35,6 +35,13 @@ def test_the_hand_out_is_one_notebook_with_no_solution_hidden_test_or_output(cou
     assert not any(cell.get("outputs") for cell in nbformat.read(released, as_version=4).cells)
 
 
+def test_the_korean_edition_has_the_same_answers_and_tests():
+    english, korean = (code_of(path)[1:] for path in sorted(homework.EXAMPLE.glob("source/*/*.ipynb")))
+    assert [
+        cell.replace("{number}번째 스텝 뒤의 `w`", "`w` after step {number}") for cell in korean
+    ] == english
+
+
 @pytest.mark.parametrize(
     ("body", "state"), [(homework.STUB, "not attempted"), ("return tf.constant(9.0)", "wrong")]
 )
@@ -51,8 +58,15 @@ def test_a_student_is_told_no_more_than_the_question_says(course, body, state):
 
 
 def test_each_kind_of_submission_gets_its_marks_and_leaves_no_progress(course):
-    deserved = homework.collect(course, 5)
-    assert deserved == {"right-0": 7, "blank-0": 0, "wrong-0": 6, "crashing-0": 6, "endless-0": 6}
+    deserved = homework.collect(course, 6)
+    assert deserved == {
+        "right-0": 7,
+        "blank-0": 0,
+        "wrong-0": 6,
+        "crashing-0": 6,
+        "endless-0": 6,
+        "fatal-0": 6,
+    }
     assert homework.mark(course) == deserved
     assert list(course.parent.rglob("progress.jsonl")) == []
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import subprocess
+import unicodedata
 from pathlib import Path
 
 import nbformat
@@ -10,7 +11,7 @@ import pytest
 
 from flowlab.cli import main
 from flowlab.live_site import downloads
-from flowlab.live_site.contents import course_files, own_files
+from flowlab.live_site.contents import course_files, missing_imports, own_files
 
 
 class Clients:
@@ -81,6 +82,24 @@ def test_only_what_a_lecturer_names_is_published(tmp_path):
     files = own_files([labs / "a.ipynb"], labs / "site")
     assert list(files) == ["a.ipynb"]
     assert json.loads(files["a.ipynb"])["metadata"]["kernelspec"]["name"] == "python"
+
+
+def test_a_file_has_the_name_that_a_program_spells_or_is_refused(tmp_path):
+    nbformat.write(nbformat.v4.new_notebook(), tmp_path / "a.ipynb")
+    (tmp_path / unicodedata.normalize("NFD", "자료.csv")).touch()
+    assert list(own_files([tmp_path], tmp_path / "site")) == ["a.ipynb", "자료.csv"]
+    (tmp_path / "top 10%.csv").touch()
+    with pytest.raises(ValueError, match="Rename it: top 10%.csv"):
+        own_files([tmp_path], tmp_path / "site")
+
+
+def test_imports_that_would_fail_in_the_browser_are_found(tmp_path):
+    code = "%load_ext flowlab\nimport os, numpy as np, pandas as pd  # a, b\nfrom helper import f, g\nx ="
+    cells = [nbformat.v4.new_code_cell(code), nbformat.v4.new_markdown_cell("import duties")]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "a.ipynb")
+    (tmp_path / "helper.py").write_text("from . import x\ndef f():\n    from matplotlib.pyplot import plot")
+    files = own_files([tmp_path], tmp_path / "site")
+    assert missing_imports(files, {"numpy"}) == {"a.ipynb": ["pandas"], "helper.py": ["matplotlib"]}
 
 
 def test_the_course_comes_without_its_answers():

@@ -11,7 +11,7 @@ import flowlab.v1 as tf
 PACKAGE = Path(flowlab.__file__).parent
 CATALOGUE = {
     f"{path.stem}.{name}": entry
-    for path in PACKAGE.glob("messages/*.toml")
+    for path in PACKAGE.glob("messages/*/*.toml")
     for name, entry in tomllib.loads(path.read_text(encoding="utf-8")).items()
 }
 SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
@@ -19,6 +19,11 @@ SOURCE = "\n".join(path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*
 
 def fields(sentence):
     return {field for _, field, _, _ in string.Formatter().parse(sentence) if field}
+
+
+def test_no_two_rooms_have_a_topic_of_one_name():
+    topics = [path.stem for path in PACKAGE.glob("messages/*/*.toml")]
+    assert len(topics) == len(set(topics))
 
 
 def test_every_sentence_states_the_same_facts_in_both_languages():
@@ -57,7 +62,8 @@ def test_korean_has_one_word_for_one_thing(term, others):
 
 
 def test_every_sentence_that_the_source_asks_for_exists():
-    asked = re.findall(r'\b(?:say\(|fail\(\s*[\w.]+,)\s*"(\w+\.\w+)"', SOURCE)
+    saying = r"say\(|advice\(|reword\(|suggest(?:_too)?\(|examines\(|fail\(\s*[\w.]+,|warn\(\s*[^,]+,[^,]+,"
+    asked = re.findall(rf'(?:\b|_)(?:{saying})\s*"(\w+\.\w+)"', SOURCE)
     assert len(asked) > 100
     assert sorted(set(asked) - CATALOGUE.keys()) == []
 

@@ -31,7 +31,7 @@ import flowlab
 import flowlab.v1
 from flowlab.messages import say
 from flowlab.mistakes.diagnosis import sentences_of
-from flowlab.mistakes.errors.report import report_of, report_of_warning
+from flowlab.mistakes.report import report_of, report_of_warning
 
 CASE = re.compile(
     r"^=== (?P<name>[^\n]*)\n(?P<program>.*?)"
@@ -221,7 +221,7 @@ def test_advice_works_when_it_is_followed(dialect, case, language, run):
 def sentences_that_offer_code():
     """Each sentence of the catalogue that advises and holds a call, a keyword or one of TensorFlow's names."""
     for topic in TOPICS.split():
-        path = Path(flowlab.messages.__file__).with_name(f"{topic}.toml")
+        (path,) = Path(flowlab.messages.__file__).parent.glob(f"*/{topic}.toml")
         for name, entry in tomllib.loads(path.read_text(encoding="utf-8")).items():
             for sentence in sentences_of(entry["en"]):
                 offers = [code for code in re.findall("`([^`]+)`", sentence) if code not in TERMS]

@@ -100,3 +100,26 @@ def test_a_real_name_is_not_called_a_misspelling(dialect, path):
     with pytest.raises(AttributeError, match="real TensorFlow name|out of scope"):
         for name in path.split("."):
             owner = getattr(owner, name)
+
+
+def checks_called_by(work):
+    """The functions of `flowlab.mistakes` that some work still calls, once it has been done often."""
+    for _ in range(20):
+        work()
+    modules = []
+    sys.setprofile(lambda frame, event, _: modules.append(frame.f_globals.get("__name__", "")))
+    try:
+        work()
+    finally:
+        sys.setprofile(None)
+    assert any(module.startswith("flowlab.engine") for module in modules)
+    return [module for module in modules if module.startswith("flowlab.mistakes")]
+
+
+def test_a_repeated_run_and_an_eager_op_call_no_check():
+    x, w, session = tf.placeholder(tf.float32), tf.Variable(1.0), tf.Session()
+    step = tf.train.GradientDescentOptimizer(0.1).minimize((w * x) ** 2)
+    session.run(w.initializer)
+    assert checks_called_by(lambda: session.run(step, {x: 1})) == []
+    a = importlib.import_module("flowlab.v2").ones([2, 2])
+    assert checks_called_by(lambda: a @ a - a) == []

@@ -12,9 +12,6 @@ import flowlab.v1 as tf
 from .samples import every_op
 
 SOURCE = Path(flowlab.__file__).parent
-# Those of real TensorFlow too, whose ops have no declaration here.
-READ_GRAPH_DEFS = "dashboard/diagrams.py", "ops/graph_nodes.py"
-FUNCTION_NAMES = {("mistakes/silent/discarded.py", "Print"), ("mistakes/silent/discarded.py", "Assert")}
 SEARCHES = "startswith", "endswith", "removeprefix", "get", "fromkeys"
 
 
@@ -52,9 +49,7 @@ def test_no_module_knows_an_op_by_name():
     found = [
         f"{name}:{string.lineno}: {string.value}"
         for name, path in files.items()
-        if name not in READ_GRAPH_DEFS
         for string in names_of_ops(path.read_text("utf-8"), types)
-        if (name, string.value) not in FUNCTION_NAMES
     ]
     assert not found, "\n".join(found)
 

@@ -46,3 +46,8 @@ def test_hue_and_saturation_agree_with_colorsys():
     np.testing.assert_allclose(
         tf.Session().run([tf.image.rgb_to_hsv(rgb), changed]), [hsv, expected], atol=1e-6
     )
+
+
+def test_two_ways_to_line_up_pixels_cannot_be_asked_for_together():
+    with pytest.raises(ValueError, match="only one of them"):
+        tf.image.resize_bilinear(PIXELS[None], [2, 2], align_corners=True, half_pixel_centers=True)

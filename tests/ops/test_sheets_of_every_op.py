@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from flowlab.scene.sheets import Address, Grid, Look, Operand
+from flowlab.scene.sheets import Address, Grid, Look, TermNumber
 from flowlab.traces.scenes import scene_of
 from flowlab.view.html.sheets import sheet_html
 
@@ -39,7 +39,7 @@ def operands(sheet):
     parts = (
         x for line in (*sheet.working.rows, *sheet.working.lines) for term in line.terms for x in term.parts
     )
-    return [each for each in parts if isinstance(each, Operand) and each.address]
+    return [each for each in parts if isinstance(each, TermNumber) and each.address]
 
 
 def number(text):

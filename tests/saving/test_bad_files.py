@@ -226,7 +226,7 @@ def test_a_list_cannot_have_another_folders_checkpoint_deleted(tmp_path, listed,
     checkpoint.save(tmp_path / "thesis" / "ckpt")
     copy.mkdir()
     os.symlink(tmp_path / "thesis", copy / "link")
-    path = listed.format(root=tmp_path)
+    path = listed.format(root=tmp_path).replace("\\", "\\\\")  # As TensorFlow escapes a path on Windows.
     (copy / "checkpoint").write_text(
         f'model_checkpoint_path: "{path}"\nall_model_checkpoint_paths: "{path}"\n'
     )

@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import gc
+import heapq
 import itertools
 import logging
 import pickle
@@ -181,7 +182,7 @@ class Box:
 
 
 CONTAINERS = {
-    "list": (list, list.append, lambda held: held[0]),
+    "list": (list, lambda held, w: held.append(w), lambda held: held[0]),
     "gap in a list": (lambda: [None], lambda held, w: held.__setitem__(0, w), lambda held: held[0]),
     "dict": (dict, lambda held, w: held.update(w=w), lambda held: held["w"]),
     "deque": (collections.deque, collections.deque.append, lambda held: held[0]),
@@ -217,6 +218,53 @@ def test_a_variable_put_in_its_place_later(tmp_path, name, use):
     assert float(USES[use](w)) == 5 and fresh.held is held and get(held) is w
 
 
+DRAWERS = {
+    "TensorFlow's": (tf.random.Generator.from_seed, lambda source: float(source.normal([]))),
+    "NumPy's": (np.random.default_rng, lambda source: source.random()),
+    "NumPy's older": (np.random.RandomState, lambda source: source.rand()),
+    "Python's": (random.Random, lambda source: source.random()),
+    "a shuffle": (lambda _: Dataset.range(20).shuffle(20), lambda source: list(source.as_numpy_iterator())),
+}
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.parametrize("name", ["list", "gap in a list", "dict", "nested"])
+@pytest.mark.parametrize("kind", DRAWERS)
+def test_a_generator_put_in_its_place_later_is_right_from_its_first_draw(tmp_path, kind, name, is_late):
+    (make, draw), (empty, put, get) = DRAWERS[kind], CONTAINERS[name]
+    saved, fresh, held, source = tf.Module(), tf.Module(), empty(), make(2)
+    saved.held = empty()
+    put(saved.held, make(1))
+    draw(get(saved.held))
+    prefix = tf.train.Checkpoint(model=saved).save(tmp_path / "c")
+    expected = [draw(get(saved.held)) for _ in range(2)]
+    if not is_late:
+        fresh.held = held
+    status = tf.train.Checkpoint(model=fresh).restore(prefix)
+    if is_late:
+        fresh.held = held
+    put(fresh.held, source)
+    assert [draw(source), draw(source)] == expected
+    assert get(fresh.held) is source and fresh.held is held
+    status.assert_consumed()
+
+
+def test_a_list_that_awaits_a_generator_is_still_the_same_list(tmp_path):
+    w, held = tf.Variable(0.0), ["a"]
+    model = tf.Module()
+    model.held = ["a", tf.Variable(5.0), random.Random(1)]
+    prefix = tf.train.Checkpoint(model=model).save(tmp_path / "c")
+    model.held = held
+    tf.train.Checkpoint(model=model).restore(prefix)
+    held.append(w)
+    assert isinstance(model.held, list) and len(model.held) == 2 and model.variables[0] is w and int(w) == 5
+    assert type(pickle.loads(pickle.dumps(model)).held) is list
+    again = tf.train.Checkpoint(model=model).save(tmp_path / "again")
+    assert tf.train.load_variable(again, "model/held/1/.ATTRIBUTES/VARIABLE_VALUE") == 5
+    model.held += [random.Random(2)]
+    assert model.held is held and held[2].random() == random.Random(1).random()
+
+
 def test_a_late_value_is_saved_again_though_never_used(tmp_path):
     checkpoint = tf.train.Checkpoint(held=[])
     checkpoint.restore(tf.train.Checkpoint(held=[tf.Variable(5.0)]).save(tmp_path / "c"))
@@ -236,6 +284,20 @@ def test_waiting_ends_with_the_last_value_or_with_the_model(tmp_path):
     filled.held.append(tf.Variable(0.0))
     del dropped
     assert float(filled.held[0]) == 5 and len(late_values.watches) == before
+
+
+def test_a_container_that_awaits_a_generator_keeps_what_c_code_writes(tmp_path):
+    saved, model = tf.Module(), tf.Module()
+    saved.queue = [(number, np.random.default_rng(number)) for number in range(3)]
+    saved.named = {"noise": np.random.default_rng(3)}
+    path = tf.train.Checkpoint(model=saved).save(tmp_path / "c")
+    model.queue, model.named = queue, named = [], {"old": 0}
+    tf.train.Checkpoint(model=model).restore(path)
+    heapq.heappush(model.queue, (0, np.random.default_rng()))
+    dict.update(model.named, noise=np.random.default_rng())
+    assert model.queue[0][1].random() == saved.queue[0][1].random()
+    assert model.named["noise"].random() == saved.named["noise"].random()
+    assert len(queue) == 1 and list(named) == ["old", "noise"]
 
 
 class Batcher:

@@ -10,6 +10,7 @@ import pytest
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
 from flowlab.summary.embeddings import read_vectors
+from flowlab.summary.events import EventReader
 from flowlab.summary.projector_config import CONFIG_FILE, read_config
 
 
@@ -55,6 +56,19 @@ def test_a_writer_goes_on_after_its_folder_was_cleared(tmp_path, start_log):
     log(2)
     log(3)
     assert steps_in(tmp_path / "logs") == [2, 3]
+
+
+def test_a_log_can_be_deleted_while_it_is_being_read(tmp_path):
+    folder = tmp_path / "기록 1"
+    log_in_v1(folder)(1)
+    (file,) = folder.iterdir()
+    events = EventReader(file).read()
+    next(events)
+    file.unlink()
+    assert [event.step for event in events] == [1]
+    folder.rmdir()
+    with pytest.raises(FileNotFoundError, match="기록"):
+        next(EventReader(file).read())
 
 
 def test_a_save_goes_through_while_a_viewer_reads_the_embedding_table(tmp_path, monkeypatch):

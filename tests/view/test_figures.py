@@ -65,6 +65,14 @@ def test_a_step_holds_nothing_of_later_steps(trace, tmp_path):
         assert any(line.startswith(f"Step {step} of 7") for line in lines_in(svg))
 
 
+def test_a_plans_result_shows_only_from_the_last_pass_that_rewrites(sess, tmp_path):
+    x = tf.placeholder(tf.float32, [9])
+    plan = sess.plan(tf.exp(x) + tf.exp(x), {x: np.zeros(9)})
+    pages = [lines_in(step_of(plan, step, tmp_path)) for step in range(1, 7)]
+    assert [lines.count("exp") for lines in pages] == [2, 2, 2, 3, 3, 3]
+    assert ["?" in lines for lines in pages] == [True, True, True, False, False, False]
+
+
 def test_a_later_nan_is_not_flagged_early(sess, tmp_path):
     with pytest.warns(Warning, match="first NaN"):
         trace = sess.trace(tf.sqrt(tf.constant(1.0) - 5))
@@ -83,6 +91,15 @@ def test_a_step_has_its_equation(trace, tmp_path):
 def test_a_step_on_matrices_has_its_grids_and_one_sum(sess, tmp_path):
     product = tf.constant([[2.0, 3.0], [0.0, 1.0]]) @ tf.constant([[11.0, 1.0], [13.0, 1.0]])
     assert {"2 × 11", "+ 3 × 13", "61"} <= set(lines_in(step_of(sess.trace(product), 1, tmp_path)))
+
+
+def test_a_gradient_by_an_expression_has_brackets_and_a_transpose_has_a_font(sess, tmp_path):
+    입력, w = tf.constant([[2.0, 3.0], [0.0, 1.0]]), tf.constant([[11.0, 1.0], [13.0, 1.0]])
+    loss = tf.reduce_sum(입력 @ w)
+    svg = step_of(sess.trace(tf.gradients(loss, [w])), 4, tmp_path)
+    assert {"∂loss/∂(입력@w)", "입력ᵀ"} <= set(lines_in(svg))
+    spans = ElementTree.fromstring(svg).iter(f"{SVG}tspan")
+    assert [span.text for span in spans if span.get("font-family").startswith("DejaVu Sans,")] == ["ᵀ"]
 
 
 def test_a_step_inside_a_loop_opens_its_turn(sess, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 import flowlab
 import flowlab.v1 as tf
 from flowlab.dashboard.diagrams import diagram_of
-from flowlab.view.graph.folding import fold, folded_at_first
+from flowlab.view.layout.folding import fold, folded_at_first
 
 SCOPES = ["", "a/", "b/", "a/c/", "a/d/", "b/c/e/"]
 

@@ -13,7 +13,7 @@ import flowlab.v1 as tf
 from flowlab.scene.diagram import Diagram, Edge, Gradient, Group, Mark, Node, Output
 from flowlab.scene.values import Value
 from flowlab.view.graph.picture import live_svg
-from flowlab.view.graph.rows import place
+from flowlab.view.layout.rows import place
 from flowlab.view.step_markup import Clock
 
 POINTS_TAKEN = {"L": 1, "Q": 2, "C": 3}

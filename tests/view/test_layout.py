@@ -7,13 +7,13 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flowlab.scene.diagram import Diagram, Edge, Gradient, Group, Node, Output, Write
+from flowlab.scene.diagram import Diagram, Edge, Gradient, Group, Node, Output, WriteTag
 from flowlab.scene.values import summarise
-from flowlab.view.graph import routing
-from flowlab.view.graph.folding import folded_at_first
-from flowlab.view.graph.pen import Rect, code_width
 from flowlab.view.graph.picture import still_svg
-from flowlab.view.graph.rows import place
+from flowlab.view.layout import routing
+from flowlab.view.layout.folding import folded_at_first
+from flowlab.view.layout.rows import place
+from flowlab.view.svg.pen import Rect, code_width
 
 VALUES = [None, *map(summarise, (3.0, [1, 2], np.eye(3), np.ones((9, 9)), np.nan))]
 NAMES = ["x", "hidden_layer_activations", "가중치"]
@@ -47,7 +47,7 @@ def diagrams(draw):
                 status,
                 reason="cut off by the feed of x" if status == "cut" else "",
                 group=draw(st.sampled_from([None, *(group.id for group in groups)])),
-                write=Write((writer,), value) if kind == "variable" else None,
+                write=WriteTag((writer,), value) if kind == "variable" else None,
             )
         )
         for source in draw(st.lists(st.sampled_from(sources), max_size=3)) if sources else ():

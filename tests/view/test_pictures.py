@@ -11,11 +11,11 @@ from hypothesis.extra import numpy as arrays
 import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
-from flowlab.scene.slices import Choice
+from flowlab.scene.slices import SliceChoice
 from flowlab.traces.scenes import scene_of
-from flowlab.view.graph import thumbnails
-from flowlab.view.graph.picture_key import pictures_on
 from flowlab.view.server import SceneServer
+from flowlab.view.signs import thumbnails
+from flowlab.view.signs.picture_key import pictures_on
 
 RANDOM = np.random.default_rng(0)
 
@@ -31,7 +31,7 @@ def traced(fetches, feeds=None):
 
 
 def drawn(picture, choice=(0, 0)):
-    return ElementTree.fromstring(f"<g>{thumbnails.draw(picture, Choice(*choice))}</g>")
+    return ElementTree.fromstring(f"<g>{thumbnails.draw(picture, SliceChoice(*choice))}</g>")
 
 
 def cells(picture, style, choice=(0, 0)):

@@ -8,7 +8,7 @@ import pytest
 from flowlab.scene.diagram import Diagram, Edge, Gradient, Group, Mark, Node, Output
 from flowlab.scene.values import Value, summarise
 from flowlab.view.graph.picture import live_svg
-from flowlab.view.graph.rows import place
+from flowlab.view.layout.rows import place
 from flowlab.view.step_markup import Clock
 from tests.view.test_geometry import Picture, assert_nothing_is_covered, assert_on_wire
 from tests.view.test_layout import assert_clear

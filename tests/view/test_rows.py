@@ -6,8 +6,8 @@ import pytest
 import flowlab
 import flowlab.v1 as tf
 from flowlab.view.graph.picture import live_svg
-from flowlab.view.graph.placement import CELL_WIDTH
-from flowlab.view.graph.rows import place
+from flowlab.view.layout.placement import CELL_WIDTH
+from flowlab.view.layout.rows import place
 from flowlab.view.step_markup import Clock
 from tests.view.test_geometry import Picture
 from tests.view.test_layout import assert_clear
@@ -46,6 +46,52 @@ def test_ten_layers_fit_the_cell_and_no_wire_runs_leftwards(opened):
     assert sorted(map(repr, arriving)) == sorted(map(repr, rows.folded.edges))
     for row in rows.rows:
         assert_clear(row)
+
+
+def test_no_arrow_points_left_to_an_optimizer_or_a_merged_summary():
+    with tf.Graph().as_default(), tf.Session() as sess:
+        x, y = tf.placeholder(tf.float32, [3]), tf.placeholder(tf.float32, [3])
+        loss = tf.reduce_mean((tf.Variable(0.5) * x + tf.Variable(1.0) - y) ** 2)
+        train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+        merged = tf.summary.merge([tf.summary.scalar("loss", loss), tf.summary.scalar("x", x[0])])
+        sess.run(tf.global_variables_initializer())
+        traces = [sess.trace(fetch, {x: [1, 2, 3], y: [2, 4, 6]}) for fetch in (train, merged)]
+    for trace in traces:
+        diagram = flowlab.show(trace)._scene.diagram
+        picture = Picture(live_svg(diagram, place(diagram, []), Clock()))
+        assert all(np.diff(line[:, 0]).min() > -1e-6 for _, _, line in picture.wires)
+
+
+@pytest.mark.parametrize(("length", "is_abreast"), [(1, True), (2, True), (3, False), (9, False)])
+def test_a_plans_two_graphs_stand_side_by_side_if_they_fit(length, is_abreast):
+    with tf.Graph().as_default(), tf.Session() as sess:
+        x = h = tf.placeholder(tf.float32, [100])
+        for _ in range(length):
+            h = tf.tanh(h)
+        diagram = flowlab.show(sess.plan(h * 1 + h, {x: np.zeros(100)}))._scene.diagram
+    picture = Picture(live_svg(diagram, place(diagram, []), Clock()))
+    written, left = (np.array([picture.glyphs[name] for name in each.nodes]) for each in diagram.sections)
+    assert (written[:, 2].max() < left[:, 0].min()) == is_abreast
+    assert (written[:, 3].max() < left[:, 1].min()) != is_abreast
+    assert (picture.page[2] - picture.page[0]) * 11 / 12 <= 900
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_the_lessons_plan_stands_side_by_side_with_all_its_flags(language):
+    flowlab.set_language(language)
+    with tf.Graph().as_default(), tf.Session() as sess:
+        x = tf.placeholder(tf.float32, [1000])
+        c = tf.constant(2.0) * tf.constant(3.0)
+        a = tf.exp(x)
+        b = tf.exp(x)
+        p = a * c
+        q = tf.tanh(p)
+        d = b * 1
+        s = q + d
+        y = tf.reduce_sum(s)
+        z = tf.sin(x)  # noqa: F841
+        diagram = flowlab.show(sess.plan(y, {x: np.zeros(1000)}))._scene.diagram
+    assert len(diagram.marks) == 4 and place(diagram, []).is_abreast
 
 
 def test_a_model_opens_with_each_layer_in_sight():

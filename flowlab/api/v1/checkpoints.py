@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flowlab.engine.calls import public
+from flowlab.engine.origins.calls import public
 from flowlab.saving import object_checkpoints
 from flowlab.saving.checkpoint_state import PathLike
 

@@ -6,27 +6,22 @@ from typing import Any
 from flowlab.engine import dtypes
 from flowlab.engine.dtypes import DType
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.ops.arrays.array_rules import either
-from flowlab.ops.elementwise import described
 from flowlab.ops.linalg import norms
 from flowlab.ops.math import argmax as places
 from flowlab.ops.math import casting, counting, division, reductions, statistics
 from flowlab.ops.random import sampling
+from flowlab.ops.signatures import described, respelt
+
+_OLD_KEYWORDS = {"reduction_indices": "axis", "keep_dims": "keepdims"}
 
 
 def _with_old_keywords(reduce: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def reduction(
-        input_tensor: Any,
-        axis: Any = None,
-        keepdims: bool | None = None,
-        name: str | None = None,
-        reduction_indices: Any = None,
-        keep_dims: bool | None = None,
-    ) -> Tensor:
-        axis = either("axis", axis, "reduction_indices", reduction_indices)
-        return reduce(input_tensor, axis, either("keepdims", keepdims, "keep_dims", keep_dims), name)
+    return respelt(reduce, "input_tensor axis keepdims name reduction_indices keep_dims", **_OLD_KEYWORDS)
 
-    return described(reduction, reduce.__name__, reduce.__doc__)
+
+def _by_old_name(find: Callable[..., Tensor], name: str) -> Callable[..., Tensor]:
+    old = respelt(find, "input dimension output_type name", requires="dimension", dimension="axis")
+    return described(old, name, f"The old name of `{find.__name__}`.")
 
 
 reduce_all = _with_old_keywords(reductions.reduce_all)
@@ -39,31 +34,19 @@ reduce_prod = _with_old_keywords(reductions.reduce_prod)
 reduce_sum = _with_old_keywords(reductions.reduce_sum)
 
 
-def _with_dimension(find: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def place(
-        input: Any,
-        axis: Any = None,
-        name: str | None = None,
-        dimension: Any = None,
-        output_type: Any = dtypes.int64,
-    ) -> Tensor:
-        return find(input, either("axis", axis, "dimension", dimension), output_type, name)
-
-    return described(place, find.__name__, find.__doc__)
-
-
-argmax = _with_dimension(places.argmax)
-argmin = _with_dimension(places.argmin)
-
-
-def arg_max(input: Any, dimension: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
-    """The old name of `argmax`."""
-    return places.argmax(input, dimension, output_type, name)
-
-
-def arg_min(input: Any, dimension: Any, output_type: Any = dtypes.int64, name: str | None = None) -> Tensor:
-    """The old name of `argmin`."""
-    return places.argmin(input, dimension, output_type, name)
+count_nonzero = respelt(
+    statistics.count_nonzero,
+    "input_tensor axis keepdims dtype name reduction_indices keep_dims input",
+    input_tensor="input",
+    **_OLD_KEYWORDS,
+)
+norm = respelt(norms.norm, "tensor ord axis keepdims name keep_dims", keep_dims="keepdims")
+argmax = respelt(places.argmax, "input axis name dimension output_type", dimension="axis")
+argmin = respelt(places.argmin, "input axis name dimension output_type", dimension="axis")
+arg_max = _by_old_name(places.argmax, "arg_max")
+arg_min = _by_old_name(places.argmin, "arg_min")
+confusion_matrix = respelt(counting.confusion_matrix, "labels predictions num_classes dtype name weights")
+random_poisson = respelt(sampling.poisson, "lam shape dtype seed name")
 
 
 def _cast_to(dtype: DType, word: str) -> Callable[..., Tensor]:
@@ -88,59 +71,8 @@ def divide(x: Any, y: Any, name: str | None = None) -> Any:
     return x / y if plain else division.truediv(x, y, name)
 
 
-def count_nonzero(
-    input_tensor: Any = None,
-    axis: Any = None,
-    keepdims: bool | None = None,
-    dtype: Any = dtypes.int64,
-    name: str | None = None,
-    reduction_indices: Any = None,
-    keep_dims: bool | None = None,
-    input: Any = None,
-) -> Tensor:
-    """How many elements along `axis` are not zero, False or the empty string."""
-    return statistics.count_nonzero(
-        either("input", input, "input_tensor", input_tensor),
-        either("axis", axis, "reduction_indices", reduction_indices),
-        either("keepdims", keepdims, "keep_dims", keep_dims),
-        dtype,
-        name,
-    )
-
-
-def norm(
-    tensor: Any,
-    ord: Any = "euclidean",
-    axis: Any = None,
-    keepdims: bool | None = None,
-    name: str | None = None,
-    keep_dims: bool | None = None,
-) -> Tensor:
-    """The length of the whole tensor, of the vectors along an axis, or of the matrices along two."""
-    return norms.norm(tensor, ord, axis, either("keepdims", keepdims, "keep_dims", keep_dims), name)
-
-
-def confusion_matrix(
-    labels: Any,
-    predictions: Any,
-    num_classes: Any = None,
-    dtype: Any = dtypes.int32,
-    name: str | None = None,
-    weights: Any = None,
-) -> Tensor:
-    """At row i and column j, how often the label was i and the prediction j."""
-    return counting.confusion_matrix(labels, predictions, num_classes, weights, dtype, name)
-
-
 def multinomial(
     logits: Any, num_samples: Any, seed: int | None = None, name: str | None = None, output_dtype: Any = None
 ) -> Tensor:
     """The old name of `random.categorical`."""
     return sampling.categorical(logits, num_samples, output_dtype, seed, name or "multinomial")
-
-
-def random_poisson(
-    lam: Any, shape: Any, dtype: Any = dtypes.float32, seed: int | None = None, name: str | None = None
-) -> Tensor:
-    """`shape` draws from each Poisson distribution: counts of events whose mean is `lam`."""
-    return sampling.poisson(shape, lam, dtype, seed, name)

@@ -1,26 +1,98 @@
-"""TensorFlow 1's spellings of the functions in `tf.nn`, but for `windows`. The ops have TensorFlow 2's."""
+"""TensorFlow 1's spellings of the functions in `tf.nn`. The ops have TensorFlow 2's."""
 
+from collections.abc import Callable
 from typing import Any
 
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import either
+from flowlab.ops.arguments import check_given, either
 from flowlab.ops.identity import stop_gradient
-from flowlab.ops.nn import activations, dense, normalization
+from flowlab.ops.nn import activations, dense, normalization, pooling
+from flowlab.ops.nn import convolution as convolutions
 from flowlab.ops.nn import softmax as entropies
-from flowlab.ops.nn.arguments import check_given
+from flowlab.ops.signatures import described, respelt
+
+softmax = respelt(entropies.softmax, "logits axis name dim", dim="axis")
+log_softmax = respelt(entropies.log_softmax, "logits axis name dim", dim="axis")
+softmax_cross_entropy_with_logits_v2 = respelt(
+    entropies.softmax_cross_entropy_with_logits, "labels logits axis name dim", dim="axis"
+)
+weighted_cross_entropy_with_logits = respelt(
+    entropies.weighted_cross_entropy_with_logits, "labels logits pos_weight name targets", targets="labels"
+)
+crelu = respelt(activations.crelu, "features name axis")
+
+moments = respelt(normalization.moments, "x axes shift name keep_dims keepdims", keep_dims="keepdims")
+sufficient_statistics = respelt(
+    normalization.sufficient_statistics, "x axes shift keep_dims name keepdims", keep_dims="keepdims"
+)
+weighted_moments = respelt(
+    normalization.weighted_moments, "x axes frequency_weights name keep_dims keepdims", keep_dims="keepdims"
+)
+batch_norm_with_global_normalization = respelt(
+    normalization.batch_norm_with_global_normalization,
+    "t m v beta gamma variance_epsilon scale_after_normalization name input mean variance",
+    t="input",
+    m="mean",
+    v="variance",
+)
+
+conv1d = respelt(
+    convolutions.conv1d,
+    "value filters stride padding use_cudnn_on_gpu data_format name input dilations",
+    value="input",
+    use_cudnn_on_gpu=None,
+)
+conv2d = respelt(
+    convolutions.conv2d,
+    "input filter strides padding use_cudnn_on_gpu data_format dilations name filters",
+    filter="filters",
+    use_cudnn_on_gpu=None,
+)
+conv3d = respelt(
+    convolutions.conv3d, "input filter strides padding data_format dilations name filters", filter="filters"
+)
+convolution = respelt(
+    convolutions.convolution,
+    "input filter padding strides dilation_rate name data_format filters dilations",
+    requires="padding",
+    filter="filters",
+    dilation_rate="dilations",
+)
+_TRANSPOSED = "value filter output_shape strides padding data_format name input filters dilations"
+conv2d_transpose = respelt(convolutions.conv2d_transpose, _TRANSPOSED, value="input", filter="filters")
+conv3d_transpose = respelt(convolutions.conv3d_transpose, _TRANSPOSED, value="input", filter="filters")
+depthwise_conv2d = respelt(
+    convolutions.depthwise_conv2d,
+    "input filter strides padding rate name data_format dilations",
+    rate="dilations",
+)
+separable_conv2d = respelt(
+    convolutions.separable_conv2d,
+    "input depthwise_filter pointwise_filter strides padding rate name data_format dilations",
+    rate="dilations",
+)
+pool = respelt(
+    pooling.pool,
+    "input window_shape pooling_type padding dilation_rate strides name data_format dilations",
+    requires="padding",
+    dilation_rate="dilations",
+)
 
 
-def softmax(logits: Any, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
-    """Scores as probabilities that add up to 1 along `axis`, the last by default."""
-    return entropies.softmax(logits, either("axis", axis, "dim", dim), name)
+def _over_images(pool2d: Callable[..., Tensor], word: str, default_name: str) -> Callable[..., Tensor]:
+    def pooled(
+        input: Any, ksize: Any, strides: Any, padding: Any, data_format: str = "NHWC", name: str | None = None
+    ) -> Tensor:
+        check_given(ksize=ksize)
+        return pool2d(input, ksize, strides, padding, data_format, name or default_name)
+
+    described(pooled, word, pool2d.__doc__)
+    return respelt(pooled, "value ksize strides padding data_format name input", value="input")
 
 
-def log_softmax(
-    logits: Any, axis: int | None = None, name: str | None = None, dim: int | None = None
-) -> Tensor:
-    """log(softmax(logits)), without ever taking the log of 0."""
-    return entropies.log_softmax(logits, either("axis", axis, "dim", dim), name)
+max_pool = _over_images(pooling.max_pool2d, "max_pool", "MaxPool")
+avg_pool = _over_images(pooling.avg_pool2d, "avg_pool", "AvgPool")
 
 
 def _by_name_only(function: str, positional: Any) -> None:
@@ -42,13 +114,6 @@ def softmax_cross_entropy_with_logits(
     return entropies.softmax_cross_entropy_with_logits(labels, logits, dim if axis is None else axis, name)
 
 
-def softmax_cross_entropy_with_logits_v2(
-    labels: Any, logits: Any, axis: int | None = None, name: str | None = None, dim: int | None = None
-) -> Tensor:
-    """The loss of each example, from raw scores and a distribution over the classes, such as a one-hot row."""
-    return entropies.softmax_cross_entropy_with_logits(labels, logits, either("axis", axis, "dim", dim), name)
-
-
 def sparse_softmax_cross_entropy_with_logits(
     _sentinel: Any = None, labels: Any = None, logits: Any = None, name: str | None = None
 ) -> Tensor:
@@ -63,23 +128,6 @@ def sigmoid_cross_entropy_with_logits(
     """The loss of each yes-or-no answer, from its raw score."""
     _by_name_only("sigmoid_cross_entropy_with_logits", _sentinel)
     return entropies.sigmoid_cross_entropy_with_logits(labels, logits, name)
-
-
-def weighted_cross_entropy_with_logits(
-    labels: Any = None,
-    logits: Any = None,
-    pos_weight: Any = None,
-    name: str | None = None,
-    targets: Any = None,
-) -> Tensor:
-    """`sigmoid_cross_entropy_with_logits`, in which a missed yes counts `pos_weight` times."""
-    labels = either("labels", labels, "targets", targets)
-    return entropies.weighted_cross_entropy_with_logits(labels, logits, pos_weight, name)
-
-
-def crelu(features: Any, name: str | None = None, axis: int = -1) -> Tensor:
-    """The positive parts and the negative parts, side by side along `axis`."""
-    return activations.crelu(features, axis, name)
 
 
 def dropout(
@@ -105,68 +153,3 @@ def embedding_lookup(
 ) -> Tensor:
     """The rows of `params` that `ids` number. They are always validated."""
     return dense.look_up(params, ids, partition_strategy, max_norm, name)
-
-
-def moments(
-    x: Any,
-    axes: Any,
-    shift: Any = None,
-    name: str | None = None,
-    keep_dims: bool | None = None,
-    keepdims: bool | None = None,
-) -> tuple[Tensor, Tensor]:
-    """The mean and the variance over `axes`. `shift` changes no result."""
-    return normalization.moments(
-        x, axes, shift, bool(either("keepdims", keepdims, "keep_dims", keep_dims)), name
-    )
-
-
-def sufficient_statistics(
-    x: Any,
-    axes: Any,
-    shift: Any = None,
-    keep_dims: bool | None = None,
-    name: str | None = None,
-    keepdims: bool | None = None,
-) -> tuple[Tensor, Tensor, Tensor, Tensor | None]:
-    """Over `axes`: how many elements there are, the sums of `x − shift` and of its square, and `shift`."""
-    return normalization.sufficient_statistics(
-        x, axes, shift, bool(either("keepdims", keepdims, "keep_dims", keep_dims)), name
-    )
-
-
-def weighted_moments(
-    x: Any,
-    axes: Any,
-    frequency_weights: Any,
-    name: str | None = None,
-    keep_dims: bool | None = None,
-    keepdims: bool | None = None,
-) -> tuple[Tensor, Tensor]:
-    """The mean and the variance over `axes`, with each element counted as often as its weight says."""
-    keep = bool(either("keepdims", keepdims, "keep_dims", keep_dims))
-    return normalization.weighted_moments(x, axes, frequency_weights, keep, name)
-
-
-def batch_norm_with_global_normalization(
-    t: Any = None,
-    m: Any = None,
-    v: Any = None,
-    beta: Any = None,
-    gamma: Any = None,
-    variance_epsilon: Any = None,
-    scale_after_normalization: Any = None,
-    name: str | None = None,
-    input: Any = None,
-    mean: Any = None,
-    variance: Any = None,
-) -> Tensor:
-    """An older spelling of `batch_normalization`."""
-    t, m, v = (
-        either("input", input, "t", t),
-        either("mean", mean, "m", m),
-        either("variance", variance, "v", v),
-    )
-    return normalization.batch_norm_with_global_normalization(
-        t, m, v, beta, gamma, variance_epsilon, scale_after_normalization, name
-    )

@@ -1,47 +1,21 @@
-"""The functions of `tf.nn` whose arguments TensorFlow 2 changed."""
+"""The sampled losses of `tf.nn`, whose arguments TensorFlow 2 changed."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial, update_wrapper
 
 from flowlab.engine.tensors import Tensor
-from flowlab.ops.math import sorting
 from flowlab.ops.nn import candidates
+from flowlab.ops.signatures import respelt
+
+_SAMPLING = (
+    "weights biases labels inputs num_sampled num_classes num_true sampled_values remove_accidental_hits"
+)
 
 
-def in_top_k(targets: Any, predictions: Any, k: Any, name: str | None = None) -> Tensor:
-    """Whether each target is among the `k` highest predictions of its row."""
-    return sorting.in_top_k(predictions, targets, k, name)
+def _dealing_by_division(loss: Callable[..., Tensor], last: str) -> Callable[..., Tensor]:
+    """TensorFlow 2 has only this way to deal a table's rows among its shards."""
+    return respelt(update_wrapper(partial(loss, partition_strategy="div"), loss), f"{_SAMPLING} {last}")
 
 
-def nce_loss(
-    weights: Any,
-    biases: Any,
-    labels: Any,
-    inputs: Any,
-    num_sampled: int,
-    num_classes: int,
-    num_true: int = 1,
-    sampled_values: Any = None,
-    remove_accidental_hits: bool = False,
-    name: str = "nce_loss",
-) -> Tensor:
-    """Each example's loss at telling its true classes from sampled noise, one yes or no at a time."""
-    sampling = num_sampled, num_classes, num_true, sampled_values, remove_accidental_hits
-    return candidates.nce_loss(weights, biases, labels, inputs, *sampling, "div", name)
-
-
-def sampled_softmax_loss(
-    weights: Any,
-    biases: Any,
-    labels: Any,
-    inputs: Any,
-    num_sampled: int,
-    num_classes: int,
-    num_true: int = 1,
-    sampled_values: Any = None,
-    remove_accidental_hits: bool = True,
-    seed: int | None = None,
-    name: str = "sampled_softmax_loss",
-) -> Tensor:
-    """Each example's softmax cross-entropy over its true classes and a sample of the others."""
-    sampling = num_sampled, num_classes, num_true, sampled_values, remove_accidental_hits
-    return candidates.sampled_softmax_loss(weights, biases, labels, inputs, *sampling, "div", name, seed)
+nce_loss = _dealing_by_division(candidates.nce_loss, "name")
+sampled_softmax_loss = _dealing_by_division(candidates.sampled_softmax_loss, "seed name")

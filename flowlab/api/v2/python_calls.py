@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from flowlab.engine.calls import current_dialect, public
+from flowlab.engine.origins.calls import current_dialect, public
 from flowlab.ops import python_calls
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from flowlab.engine.calls import public
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.engine.origins.calls import public
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.variables import variable
 from flowlab.ops.variables.creation import VariableAggregation, VariableSynchronization
 

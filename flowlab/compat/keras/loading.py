@@ -39,7 +39,7 @@ class KerasFinder(MetaPathFinder):
     ) -> ModuleSpec | None:
         if fullname in _BACKEND:
             return ModuleSpec(fullname, Alias(importlib.import_module(_BACKEND[fullname])))
-        if fullname != "keras":
+        if fullname != "keras" or sys.platform == "emscripten":  # A live site says why it has no Keras.
             return None
         spec = PathFinder.find_spec(fullname)
         if spec is None or spec.loader is None:

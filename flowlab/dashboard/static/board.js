@@ -1,19 +1,19 @@
 // The board's frame: tabs, the choice of runs, and a grid of tiles that is redrawn in place as the log grows.
 
+import { make } from "../../view/static/dom.js";
+import { gunzip } from "../../view/static/packing.js";
+import { labelled, searchBox, sentence, swatch } from "./elements.js";
 import { TILES } from "./tiles.js";
-import { labelled, part, searchBox, sentence, swatch } from "./elements.js";
 
 const TILES_AT_FIRST = 12;
 const DASHES = ["solid", "dash", "dot"];
-
-export const gunzip = (bytes) => new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 
 /** Plotly, from its gzipped source. All boards on a page share one copy. */
 export function loadPlotly(gzipped) {
   globalThis.flowlabPlotly ??= (async () => {
     const source = await gunzip(gzipped).text();
     const module = { exports: {} };
-    new Function("module", source)(module);
+    new Function("module", "exports", source)(module, module.exports); // The one in plotly 5 looks for both.
     return module.exports;
   })();
   return globalThis.flowlabPlotly;
@@ -22,7 +22,9 @@ export function loadPlotly(gzipped) {
 export class Board {
   tiles = new Map();
   hiddenRuns = new Set();
+  scalarTools = /** @type {HTMLElement[]} */ ([]);
   filter = "";
+  pending = 0; // The frame at which it is to be drawn again.
   limit = TILES_AT_FIRST;
 
   constructor(host, parts, plotly, ask) {
@@ -40,7 +42,8 @@ export class Board {
     this.observers = [new ResizeObserver(redraw), new MutationObserver(redraw)];
     this.observers[0].observe(this.header);
     this.observers[1].observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
-    this.scheme = Object.assign(matchMedia("(prefers-color-scheme: dark)"), { onchange: redraw });
+    this.scheme = matchMedia("(prefers-color-scheme: dark)");
+    this.scheme.onchange = redraw;
   }
 
   build(host, { title, words }) {
@@ -48,27 +51,27 @@ export class Board {
       apply(event);
       this.draw();
     };
-    const amount = part("output", {}, this.options.smoothing.toFixed(2));
-    const slider = part("input", { type: "range", min: 0, max: 0.99, step: 0.01, value: this.options.smoothing });
+    const amount = make("output", {}, this.options.smoothing.toFixed(2));
+    const slider = make("input", { type: "range", min: 0, max: 0.99, step: 0.01, value: this.options.smoothing });
     slider.oninput = change(() => {
       this.options.smoothing = slider.valueAsNumber;
       amount.value = slider.valueAsNumber.toFixed(2);
     });
-    const logScale = part("input", { type: "checkbox", onchange: change(() => (this.options.logScale = logScale.checked)) });
+    const logScale = make("input", { type: "checkbox", onchange: change(() => (this.options.logScale = logScale.checked)) });
     this.scalarTools = [labelled(words.smoothing, slider, amount), labelled(logScale, words.log_scale)];
     this.search = searchBox(words.filter, change((text) => (this.filter = text.toLowerCase())));
-    this.tabs = part("div", { className: "fl-switch" });
-    this.runs = part("div", { className: "fl-board-runs", role: "group", "aria-label": words.runs });
-    this.tools = part("div", { className: "fl-board-row" }, this.runs, part("div", { className: "fl-tools" }, ...this.scalarTools, this.search));
-    this.grid = part("div", { className: "fl-board-grid" });
+    this.tabs = make("div", { className: "fl-switch" });
+    this.runs = make("div", { className: "fl-board-runs", role: "group", ariaLabel: words.runs });
+    this.tools = make("div", { className: "fl-board-row" }, this.runs, make("div", { className: "fl-tools" }, ...this.scalarTools, this.search));
+    this.grid = make("div", { className: "fl-board-grid" });
     // A tab that appears later must not take the place of the one in use.
     this.grid.addEventListener("focusin", () => (this.chosenTab = this.grid.dataset.tab));
-    this.more = part("button", { className: "fl-button", onclick: change(() => (this.limit += TILES_AT_FIRST)) }, words.more);
-    this.notes = part("div", { className: "fl-board-notes fl-note" });
-    this.header = part("div", { className: "fl-header" }, part("b", {}, part("code", {}, title)), part("div", { className: "fl-tools" }, this.tabs));
-    this.probe = part("canvas", { width: 1, height: 1, hidden: true });
-    const main = part("div", { className: "fl-board-main" }, this.tools, this.grid, this.more, this.notes);
-    host.replaceChildren(part("div", { className: "fl fl-card fl-board" }, this.header, main, this.probe));
+    this.more = make("button", { className: "fl-button", onclick: change(() => (this.limit += TILES_AT_FIRST)) }, words.more);
+    this.notes = make("div", { className: "fl-board-notes fl-note" });
+    this.header = make("div", { className: "fl-header" }, make("b", {}, make("code", {}, title)), make("div", { className: "fl-tools" }, this.tabs));
+    this.probe = make("canvas", { width: 1, height: 1, hidden: true });
+    const main = make("div", { className: "fl-board-main" }, this.tools, this.grid, this.more, this.notes);
+    host.replaceChildren(make("div", { className: "fl fl-card fl-board" }, this.header, main, this.probe));
   }
 
   update(parts) {
@@ -86,7 +89,7 @@ export class Board {
       Object.assign(this, { chosenTab: tab, limit: TILES_AT_FIRST });
       this.draw();
     };
-    return part("button", { className: "fl-button", value: tab, onclick }, label);
+    return make("button", { className: "fl-button", value: tab, onclick }, label);
   }
 
   runBox(run) {
@@ -94,7 +97,7 @@ export class Board {
       if (!this.hiddenRuns.delete(run)) this.hiddenRuns.add(run);
       this.draw();
     };
-    return labelled(part("input", { type: "checkbox", checked: this.shows(run), onchange }), swatch(this.styleOf(run)), run);
+    return labelled(make("input", { type: "checkbox", checked: this.shows(run), onchange }), swatch(this.styleOf(run)), run);
   }
 
   shows(run) {
@@ -141,7 +144,7 @@ export class Board {
     this.tools.hidden = tab === "graph" || (tab !== "scalars" && this.search.hidden && !this.runs.children.length);
     this.more.hidden = wanted.length <= this.limit;
     const notes = all.length && !wanted.length ? [frame.words.no_match, ...frame.notes] : frame.notes;
-    this.notes.replaceChildren(...notes.map((note) => part("div", {}, ...sentence(note))));
+    this.notes.replaceChildren(...notes.map((note) => make("div", {}, ...sentence(note))));
     this.grid.dataset.tab = tab;
     this.look = this.currentLook();
     this.showTiles(tab, wanted.slice(0, this.limit));
@@ -159,11 +162,11 @@ export class Board {
   }
 
   newTile(tab, { tag, run }) {
-    const origin = run && run !== "." ? [part("span", { className: "fl-note" }, swatch(this.styleOf(run)), run)] : [];
-    const body = part("div");
-    const title = part("div", { className: "fl-board-title" }, part("b", {}, part("code", {}, tag)), ...origin);
+    const origin = run && run !== "." ? [make("span", { className: "fl-note" }, swatch(this.styleOf(run)), run)] : [];
+    const body = make("div");
+    const title = make("div", { className: "fl-board-title" }, make("b", {}, make("code", {}, tag)), ...origin);
     title.hidden = tag === ".";
-    return { element: part("section", { className: "fl-board-tile", "aria-label": tag }, title, body), draw: TILES[tab](body, this) };
+    return { element: make("section", { className: "fl-board-tile", ariaLabel: tag }, title, body), draw: TILES[tab](body, this) };
   }
 
   removeTile(key) {

@@ -1,26 +1,18 @@
 // The few kinds of element that the board is made of. Text from a log is only ever set as text.
 
-export function part(tag, properties = {}, ...children) {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(properties)) {
-    if (name.startsWith("aria-") || name === "role") element.setAttribute(name, value);
-    else element[name] = value;
-  }
-  element.append(...children);
-  return element;
-}
+import { make } from "../../view/static/dom.js";
 
 /** A sentence whose backticks mark code. */
 export function sentence(text) {
-  return text.split("`").map((piece, at) => (at % 2 ? part("code", {}, piece) : piece));
+  return text.split("`").map((piece, at) => (at % 2 ? make("code", {}, piece) : piece));
 }
 
 export function labelled(label, ...controls) {
-  return part("label", { className: "fl-board-control" }, label, ...controls);
+  return make("label", { className: "fl-board-control" }, label, ...controls);
 }
 
 export function choice(pick) {
-  const select = part("select", { className: "fl-button", onchange: () => pick(select.selectedIndex) });
+  const select = make("select", { className: "fl-button", onchange: () => pick(select.selectedIndex) });
   return select;
 }
 
@@ -33,12 +25,11 @@ export function offer(select, options, selectedIndex) {
 
 export function searchBox(label, type) {
   const oninput = (event) => type(event.target.value);
-  return part("input", { type: "search", className: "fl-button", placeholder: label, "aria-label": label, oninput });
+  return make("input", { type: "search", className: "fl-button", placeholder: label, ariaLabel: label, oninput });
 }
 
 /** A run's colour and dashes. */
 export function swatch({ colour, dash }) {
-  const line = part("span", { className: "fl-board-swatch" });
-  line.style.borderTop = `2px ${{ solid: "solid", dash: "dashed", dot: "dotted" }[dash]} ${colour}`;
-  return line;
+  const line = { solid: "solid", dash: "dashed", dot: "dotted" }[dash];
+  return make("span", { className: "fl-board-swatch", style: `border-top: 2px ${line} ${colour}` });
 }

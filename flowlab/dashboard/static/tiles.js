@@ -1,17 +1,18 @@
 // One kind of tile for each tab. Each is given an empty body, and returns a function that draws data into it.
 
+import { make } from "../../view/static/dom.js";
 import { mount } from "../../view/static/explorer.js";
 import { histogramFigure, scalarFigure } from "./charts.js";
-import { choice, labelled, offer, part, searchBox, sentence, swatch } from "./elements.js";
+import { choice, labelled, offer, searchBox, sentence, swatch } from "./elements.js";
 import { describeFound, embeddingFigure, findLabels } from "./embeddings.js";
 
 const PLOTLY_CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, doubleClick: "autosize" };
 const ROOM_OVER_A_GLYPH = 60;
 
-const noteOf = (text) => part("div", { className: "fl-note" }, ...sentence(text));
+const noteOf = (text) => make("div", { className: "fl-note" }, ...sentence(text));
 
 function chartIn(body, board) {
-  const element = part("div", { className: "fl-board-chart", role: "img", "aria-label": board.look.words.zoom });
+  const element = make("div", { className: "fl-board-chart", role: "img", ariaLabel: board.look.words.zoom });
   body.append(element);
   return ({ data, layout }) => {
     // A hidden element has no size; the board draws again when it gets one.
@@ -22,21 +23,21 @@ function chartIn(body, board) {
 
 function scalarTile(body, board) {
   const plot = chartIn(body, board);
-  const legend = body.appendChild(part("div", { className: "fl-board-legend" }));
+  const legend = body.appendChild(make("div", { className: "fl-board-legend" }));
   return (tile) => {
     const lines = tile.lines.filter(({ run }) => board.shows(run));
     plot(scalarFigure(lines, board.look, board.options));
     legend.replaceChildren(...lines.map(({ run, last, note }) => {
-      const value = part("b", { className: /nan|inf/.test(last) ? "fl-error fl-toned" : "" }, last);
+      const value = make("b", { className: /nan|inf/.test(last) ? "fl-error fl-toned" : "" }, last);
       const name = run === "." ? board.look.words.latest : run;
-      return part("div", {}, swatch(board.look.run(run)), `${name}: `, value, " ", noteOf(note));
+      return make("div", {}, swatch(board.look.run(run)), `${name}: `, value, " ", noteOf(note));
     }));
   };
 }
 
 function histogramTile(body, board) {
   const plot = chartIn(body, board);
-  const note = body.appendChild(part("div"));
+  const note = body.appendChild(make("div"));
   return (tile) => {
     body.firstChild.hidden = !tile.steps.length;
     if (tile.steps.length) plot(histogramFigure(tile, board.look));
@@ -45,9 +46,9 @@ function histogramTile(body, board) {
 }
 
 function imageTile(body, board) {
-  const strip = part("div", { className: "fl-board-images" });
-  const slider = part("input", { type: "range", min: 0, max: 0, "aria-label": board.look.words.step });
-  const note = part("span", { className: "fl-note" });
+  const strip = make("div", { className: "fl-board-images" });
+  const slider = make("input", { type: "range", min: 0, max: 0, ariaLabel: board.look.words.step });
+  const note = make("span", { className: "fl-note" });
   body.append(strip, labelled(slider, note));
   return ({ tag, frames }) => {
     const followsLatest = slider.value === slider.max;
@@ -55,7 +56,7 @@ function imageTile(body, board) {
     if (followsLatest) slider.value = slider.max;
     slider.oninput = () => {
       const frame = frames[slider.value];
-      strip.replaceChildren(...frame.sources.map((src, at) => part("img", { src, alt: `${tag} ${at}` })));
+      strip.replaceChildren(...frame.sources.map((src, at) => make("img", { src, alt: `${tag} ${at}` })));
       note.textContent = frame.note;
     };
     slider.oninput();
@@ -63,8 +64,8 @@ function imageTile(body, board) {
 }
 
 function textTile(body) {
-  const list = body.appendChild(part("div", { className: "fl-board-texts", tabIndex: 0 }));
-  return ({ entries }) => list.replaceChildren(...entries.flatMap(({ note, text }) => [noteOf(note), part("div", {}, text)]));
+  const list = body.appendChild(make("div", { className: "fl-board-texts", tabIndex: 0 }));
+  return ({ entries }) => list.replaceChildren(...entries.flatMap(({ note, text }) => [noteOf(note), make("div", {}, text)]));
 }
 
 function embeddingTile(body, board) {
@@ -83,11 +84,11 @@ function embeddingTile(body, board) {
   };
   // The controls are made once, so that they keep the focus while the log changes.
   const [across, up, column] = ["across", "up", "column"].map((name) => choice(set(name)));
-  const status = part("span", { className: "fl-note", role: "status" });
-  const controls = body.appendChild(part("div", { className: "fl-board-row", hidden: true },
+  const status = make("span", { className: "fl-note", role: "status" });
+  const controls = body.appendChild(make("div", { className: "fl-board-row", hidden: true },
     labelled(words.across, across), labelled(words.up, up), labelled(words.labels, column), searchBox(words.find_label, set("search")), status));
   const plot = chartIn(body, board);
-  const note = body.appendChild(part("div"));
+  const note = body.appendChild(make("div"));
   return (latest) => {
     tile = latest;
     note.replaceChildren(noteOf(tile.note));

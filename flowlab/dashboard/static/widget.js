@@ -1,9 +1,10 @@
 // The board as an anywidget. Its parts are traits; the charting library and the explorer's questions are messages.
 
+import { make } from "../../view/static/dom.js";
 import { Kernel } from "../../view/static/kernel.js";
+import { reserveKeys } from "../../view/static/keys.js";
 import { hideStill } from "../../view/static/still.js";
 import { Board, loadPlotly } from "./board.js";
-import { part } from "./elements.js";
 
 const PARTS = ["frame", "scalars", "histograms", "images", "text", "graph", "embeddings"];
 
@@ -33,7 +34,8 @@ function render({ model, el }) {
   };
 
   // Until the library is here, the still picture above stays in view.
-  el.append(part("small", { className: "fl-saved" }, model.get("frame").words.loading));
+  el.append(make("small", { className: "fl-saved" }, model.get("frame").words.loading));
+  reserveKeys();
   model.on("msg:custom", receive);
   for (const name of PARTS) model.on(`change:${name}`, update);
   if (globalThis.flowlabPlotly) start(globalThis.flowlabPlotly);

@@ -11,8 +11,8 @@ from typing import Any
 from flowlab.eager.autograph.footprints import reached
 from flowlab.eager.autograph.source import OPERATORS
 from flowlab.engine.blocks import setting
-from flowlab.engine.calls import forwards_calls
 from flowlab.engine.errors import OperatorNotAllowedInGraphError
+from flowlab.engine.origins.calls import forwards_calls
 from flowlab.messages import Problem, fail, say
 
 _CALLING_BACK = {"cond", "while_loop", "map_fn", "scan", "foldl", "foldr", "vectorized_map"}

@@ -20,14 +20,15 @@ from flowlab.eager.autograph.statements import (
 )
 from flowlab.engine import nest, shapes
 from flowlab.engine.dispatch import convert
-from flowlab.engine.enclosures import loop_turn, unrolled_loop
 from flowlab.engine.modes import current_graph, op_scope
+from flowlab.engine.origins.enclosures import loop_turn, unrolled_loop
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.static_values import constant_value
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensor_shape import as_dims
 from flowlab.engine.tensors import SymbolicTensor, Tensor
 from flowlab.messages import fail, problem_of, say
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.arrays.filled import zeros
 from flowlab.ops.arrays.ranges import RANGE
 from flowlab.ops.control_flow.branches import as_condition
@@ -37,7 +38,6 @@ from flowlab.ops.control_flow.loops import build_loop
 from flowlab.ops.control_flow.slots import NO_SLOTS
 from flowlab.ops.control_flow.tensor_array import TensorArray
 from flowlab.ops.debugging import Assert
-from flowlab.ops.nn.arguments import check_unused
 
 Options = dict[str, Any]
 

@@ -13,7 +13,7 @@ from flowlab.eager.autograph.iterables import GraphIterable
 from flowlab.eager.autograph.loops import for_stmt, while_stmt
 from flowlab.eager.autograph.statements import choice, if_stmt, is_staged, stage
 from flowlab.engine import dtypes
-from flowlab.engine.calls import forwards_calls
+from flowlab.engine.origins.calls import forwards_calls
 from flowlab.messages import fail
 from flowlab.ops.arrays.ranges import range_
 from flowlab.ops.arrays.reshaping import shape
@@ -77,18 +77,16 @@ def if_exp(test: Any, if_true: Lazy, if_false: Lazy, text: str) -> Any:
 
 def and_(first: Lazy, second: Lazy) -> Any:
     value = first()
-    return (
-        stage("and", choice, value, second, lambda: value, "… and …")
-        if is_staged(value)
-        else value and second()
-    )
+    if is_staged(value):
+        return stage("and", choice, value, second, lambda: value, "… and …")
+    return value and second()
 
 
 def or_(first: Lazy, second: Lazy) -> Any:
     value = first()
-    return (
-        stage("or", choice, value, lambda: value, second, "… or …") if is_staged(value) else value or second()
-    )
+    if is_staged(value):
+        return stage("or", choice, value, lambda: value, second, "… or …")
+    return value or second()
 
 
 def not_(value: Any) -> Any:

@@ -33,6 +33,7 @@ from flowlab.messages import Problem
 _POSITION = ("lineno", "col_offset", "end_lineno", "end_col_offset")
 _DEFINED = anno.Static.ORIG_DEFINITIONS  # malt checks that a name with this note has a value when it is read.
 _REACHED = re.compile(rf"^ *{OPERATORS}\.reached\(\d+, \d+\)\n", re.MULTILINE)
+_HEADERS = {ast.If: "test", ast.While: "test", ast.For: "iter"}
 _UNSUPPORTED = {ast.Match: "match", ast.Yield: "yield", ast.YieldFrom: "yield from", ast.TryStar: "except*"}
 
 
@@ -65,14 +66,10 @@ def rewrite(code: CodeType, filename: str) -> Rewritten | Problem:
         return Problem("autograph.no_source", {"function": name})
     for node in ast.walk(tree):
         is_loop_else = isinstance(node, ast.For | ast.While) and node.orelse
-        if (
-            syntax := f"{type(node).__name__.lower()} … else"
-            if is_loop_else
-            else _UNSUPPORTED.get(type(node))
-        ):
-            return Problem(
-                "autograph.unsupported", {"function": name, "syntax": syntax, "line": vars(node)["lineno"]}
-            )
+        syntax = f"{type(node).__name__.lower()} … else" if is_loop_else else _UNSUPPORTED.get(type(node))
+        if syntax:
+            facts = {"function": name, "syntax": syntax, "line": vars(node)["lineno"]}
+            return Problem("autograph.unsupported", facts)
     own_names = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     try:
         tree = _transformed(tree, code)
@@ -97,10 +94,26 @@ def _transformed(tree: Definition, code: CodeType) -> Any:
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and node.id == OPERATORS and anno.hasanno(node, _DEFINED):
             anno.delanno(node, _DEFINED)
-    for stage in (functions, break_statements, continue_statements, return_statements, control_flow):
+    for stage in (functions, break_statements, continue_statements, return_statements):
         tree = stage.transform(tree, context)
+    tree = _blocks_as_calls(tree, context)
     for stage in (conditional_expressions, logical_expressions, variables):
         tree = stage.transform(tree, context)
+    return tree
+
+
+def _blocks_as_calls(tree: Any, context: Any) -> Any:
+    """malt puts every part of an `if`'s test or a `for`'s iterable at the statement, where all have one name."""
+
+    def key(node: ast.AST, header: ast.expr) -> tuple[Any, str]:
+        return anno.getanno(node, anno.Basic.ORIGIN, default=None), ast.unparse(header)
+
+    statements = [node for node in ast.walk(tree) if isinstance(node, ast.If | ast.For)]
+    headers = {key(node, _header(node)): _header(node) for node in statements}
+    tree = control_flow.transform(tree, context)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("if_stmt", "for_stmt"):
+            node.args[0] = headers.get(key(node, node.args[0]), node.args[0])
     return tree
 
 
@@ -117,22 +130,23 @@ def _note_statements(tree: Definition) -> None:
 
 
 def _note(statement: ast.stmt) -> ast.stmt:
-    (note,) = ast.parse(f"{OPERATORS}.reached({statement.lineno}, {statement.col_offset})").body
-    for part in ast.walk(note):
-        ast.copy_location(part, statement)
-    return note
+    return _parsed_at(statement, f"{OPERATORS}.reached({statement.lineno}, {statement.col_offset})")
+
+
+def _parsed_at(place: ast.AST, text: str) -> ast.stmt:
+    (statement,) = ast.parse(text).body
+    for part in ast.walk(statement):
+        ast.copy_location(part, place)
+    return statement
 
 
 def _position(node: Any) -> tuple[Any, ...]:
     """Where a node is. For an `if` or a loop, that is its first line, as a traceback should show."""
-    header = (
-        node.iter
-        if isinstance(node, ast.For)
-        else node.test
-        if isinstance(node, ast.If | ast.While)
-        else node
-    )
-    return node.lineno, node.col_offset, header.end_lineno, header.end_col_offset
+    return node.lineno, node.col_offset, _header(node).end_lineno, _header(node).end_col_offset
+
+
+def _header(node: Any) -> Any:
+    return getattr(node, _HEADERS.get(type(node), ""), node)
 
 
 class _Prepare(ast.NodeTransformer):
@@ -168,9 +182,7 @@ class _Prepare(ast.NodeTransformer):
         """malt cannot read `except E as name`, so the handler's first statement binds the name instead."""
         self.generic_visit(node)
         if node.name is not None:
-            (binding,) = ast.parse(f"{node.name} = {OPERATORS}.caught()").body
-            for part in ast.walk(binding):
-                ast.copy_location(part, node)
+            binding = _parsed_at(node, f"{node.name} = {OPERATORS}.caught()")
             node.name, node.body = None, [binding, *node.body]
         return node
 
@@ -205,14 +217,11 @@ def _compiled(tree: Any, source: str, original: CodeType) -> CodeType:
         pending += [(child, position) for child in ast.iter_child_nodes(node)]
     module: Any = ast.parse(f"def enclosing({', '.join([OPERATORS, *original.co_freevars])}): pass")
     if isinstance(parsed, ast.FunctionDef):
-        parsed.name = (
-            "converted"  # Under its own name, a recursive call would not find the learner's binding.
-        )
+        # Under its own name, a recursive call would not find the learner's binding.
+        parsed.name = "converted"
     module.body[0].body = [statement]
-    enclosing = _inner_code(
-        compile(module, original.co_filename, "exec", flags=__future__.annotations.compiler_flag)
-    )
-    return _inner_code(enclosing)
+    compiled = compile(module, original.co_filename, "exec", flags=__future__.annotations.compiler_flag)
+    return _inner_code(_inner_code(compiled))
 
 
 def _inner_code(code: CodeType) -> CodeType:

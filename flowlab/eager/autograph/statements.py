@@ -6,8 +6,8 @@ from typing import Any
 from malt.operators.variables import Undefined, UndefinedReturnValue
 
 from flowlab.engine import nest, slices
-from flowlab.engine.calls import current_dialect, forwards_calls, public
 from flowlab.engine.modes import graph_for, op_scope
+from flowlab.engine.origins.calls import current_dialect, forwards_calls, public
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Operand
 from flowlab.messages import fail

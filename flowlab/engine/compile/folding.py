@@ -1,5 +1,7 @@
 """Pass 2: compute once, before any run, what could come out only one way."""
 
+import numpy as np
+
 from flowlab.engine import shapes
 from flowlab.engine.compile.known_values import MOST_ELEMENTS_KEPT
 from flowlab.engine.compile.listing import Instruction, Listing, Note, are_arrays
@@ -9,7 +11,10 @@ from flowlab.engine.values import Value
 
 
 def fold_constants(plan: Listing) -> Listing:
-    """Put a constant in place of each op whose value follows from constants and shapes alone."""
+    """Put a constant in place of each op whose value follows from constants and shapes alone.
+
+    Where such a value chooses between branches, only a call of the chosen one is left.
+    """
     values = {tensor: known.value for tensor, known in plan.known.items() if isinstance(known, EagerTensor)}
     operations, notes = [], []
     measured: list[SymbolicTensor] = []
@@ -20,11 +25,15 @@ def fold_constants(plan: Listing) -> Listing:
             measured += shaped
             reason = "folded_shape" if shaped else "folded"
             notes.append(Note(op.node, reason, {"value": _Brief(values[op.outputs[0]])}))
+        elif op.definition.decided and op.inputs[0] in values and (choice := values[op.inputs[0]]).size == 1:
+            definition, attrs = op.definition.decided(choice, op.node)
+            attrs["save"] = op.attrs.get("save", True)
+            operations.append(Instruction(op.node, definition, op.inputs[1:], op.outputs, attrs))
+            notes.append(Note(op.node, "decided", {"value": _Brief(choice)}))
         else:
             operations.append(op)
-            if all(x in values or x.op.definition is CONST for x in op.inputs) and (
-                why := _why_not(plan, op)
-            ):
+            is_tempting = all(x in values or x.op.definition is CONST for x in op.inputs)
+            if is_tempting and (why := _why_not(plan, op)):
                 notes.append(Note(op.node, why, declined=True))
     return plan.rewritten(operations, notes, trusted=measured)
 
@@ -48,12 +57,12 @@ class _Brief:
         self.value = value
 
     def __str__(self) -> str:
+        from flowlab.scene.numbers import number  # A program that shows nothing need not load that room.
+
         value = self.value
-        if value.size > 4 or value.dtype.kind not in "biuf":
+        if not 0 < value.size <= 4:
             return f"[…] {shapes.spell(value.shape)}"
-        numbers = [f"{x:.6g}" if isinstance(x, float) else str(x) for x in value.ravel().tolist()]
-        return (
-            "[" * value.ndim + ", ".join(numbers) + "]" * value.ndim
-            if value.ndim < 2
-            else str(value.tolist())
-        )
+        if value.ndim:
+            return f"[{', '.join(str(_Brief(value[row, ...])) for row in range(len(value)))}]"
+        is_negative_zero = value.dtype.kind == "f" and value == 0 and np.signbit(value)
+        return "−0.0" if is_negative_zero else number(value)

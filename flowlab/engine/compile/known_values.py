@@ -61,21 +61,21 @@ def _outputs(op: Operation | Instruction, inputs: list[Tensor]) -> Sequence[Tens
     definition = op.definition
     if definition is CONST:
         return [EagerTensor(op.attrs["value"], op.attrs["dtype"])]
-    specs = definition.infer(*inputs, **op.attrs)
+    attrs = {name: x for name, x in op.attrs.items() if name != "save"} if definition.saves else op.attrs
+    specs = definition.infer(*inputs, **attrs)
     unknowns = [Unknown(*spec) for spec in (specs if definition.many_outputs else [specs])]
-    if (
-        op.effect != "none"
-        or definition.takes_state
-        or definition.opaque
-        or not all(map(_worth_keeping, unknowns))
-    ):
+    varies = op.effect != "none" or definition.takes_state or definition.opaque
+    if varies or not all(map(_worth_keeping, unknowns)):
         return unknowns
     values = [tensor.value for tensor in inputs if isinstance(tensor, EagerTensor)]
     if len(values) == len(inputs):
-        with np.errstate(all="raise", under="ignore"):  # A NaN is left for the run to make, and to report.
-            result = definition.kernel(*values, **op.attrs)
-            if not HAS_FLAGS:
-                flag(result, *values)
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                result = definition.kernel(*values, **op.attrs)
+                if not HAS_FLAGS:
+                    flag(result, *values)
+        except FloatingPointError:  # A NaN is left for the run to make, and to report.
+            return unknowns
     elif definition.foresee is not None and (foreseen := definition.foresee(*inputs, **op.attrs)) is not None:
         if None in np.ravel(foreseen).tolist():
             return unknowns

@@ -16,7 +16,7 @@ from flowlab.engine.primitives import CONST, PLACEHOLDER
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.engine.values import Value, handed_over
-from flowlab.messages import say
+from flowlab.messages import fail, say
 
 if TYPE_CHECKING:
     from flowlab.engine.compile.memory import MemoryPlan
@@ -58,6 +58,12 @@ class Instruction:
         """Whether its outputs follow from its inputs, and running it does nothing else."""
         return self.node.effect == "none" and not (self.definition.takes_state or self.definition.opaque)
 
+    @property
+    def does_work(self) -> bool:
+        """Feeds, constants and variables are there from the start."""
+        is_handle = not self.inputs and any(tensor.variable is not None for tensor in self.outputs)
+        return self.definition not in (CONST, PLACEHOLDER) and not is_handle
+
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(x.learner_name() for x in side) for side in (self.inputs, self.outputs))
         return f"{outputs}{' = ' * bool(outputs)}{self.type}({inputs})"
@@ -67,13 +73,16 @@ class Note(NamedTuple):
     """Why a pass changed a node, or why it left alone one that it seemed it could have changed."""
 
     node: Operation
-    reason: str  # A sentence of `messages/passes.toml`.
+    reason: str  # A sentence of `messages/engine/passes.toml`.
     facts: Mapping[str, Any] = {}
     declined: bool = False
 
     @property
     def text(self) -> str:
-        return say(f"passes.{self.reason}", node=self.node, **self.facts)
+        node = self.node  # A read has its variable's name, but a pass may treat the two differently.
+        is_read = node.definition.takes_variable and node.has("views")
+        subject = f"read({node.inputs[0].learner_name()})" if is_read else node
+        return say(f"passes.{self.reason}", node=subject, **self.facts)
 
     def __repr__(self) -> str:
         return self.text
@@ -86,6 +95,8 @@ class Listing:
     plan: Plan  # What was asked for.
     fed_dims: tuple[Dims, ...]
     doubted: frozenset[SymbolicTensor]  # Their declared shapes have proved false.
+    skipped: frozenset[str]  # The passes that are switched off, here and in bodies.
+    host: str  # The device where feeds start and fetches end. A body's is that of the node which holds it.
     operations: tuple[Instruction, ...]
     # Each tensor's shape in this run, or its value where that is certain.
     known: Mapping[SymbolicTensor, Tensor] = field(default_factory=dict)
@@ -93,9 +104,8 @@ class Listing:
     stand_ins: Mapping[SymbolicTensor, SymbolicTensor] = field(default_factory=dict)
     trusted: frozenset[SymbolicTensor] = frozenset()  # A rewrite is right only if these have their shapes.
     gapless: frozenset[SymbolicTensor] = frozenset()  # And only if these lie in one block of memory.
-    fallback: tuple[
-        Instruction, ...
-    ] = ()  # The plan before any such rewrite, for a run in which one has not.
+    # The plan before any such rewrite, for a run in which one has not.
+    fallback: tuple[Instruction, ...] = ()
     memory: "MemoryPlan | None" = None
     placement: "Placement | None" = None
     notes: tuple[Note, ...] = ()  # Those of the latest pass.
@@ -133,16 +143,25 @@ class Listing:
 
     def maker(self, tensor: SymbolicTensor) -> Instruction:
         """The instruction that makes a tensor. A fed one comes from a placeholder, whatever its node is."""
+        self._known_of(tensor)
         tensor = self.standing_for(tensor)
         return self._makers.get(tensor) or Instruction(tensor.op, PLACEHOLDER, (), (tensor,), {})
 
     def value(self, tensor: SymbolicTensor) -> Any:
         """A copy of a tensor's value if that is certain before the run, and otherwise None."""
-        known = self.known[tensor]
+        known = self._known_of(tensor)
         return handed_over(known.value) if isinstance(known, EagerTensor) else None
 
     def shape(self, tensor: SymbolicTensor) -> Dims:
-        return self.known[tensor].dims
+        return self._known_of(tensor).dims
+
+    def _known_of(self, tensor: SymbolicTensor) -> Tensor:
+        try:
+            return self.known[tensor]
+        except (KeyError, TypeError):  # A learner's pass may ask about anything.
+            if isinstance(tensor, Tensor):
+                raise fail(ValueError, "passes.not_in_plan", x=tensor) from None
+            raise fail(TypeError, "passes.not_a_tensor", given=type(tensor).__name__) from None
 
     def size_in_bytes(self, tensor: SymbolicTensor) -> int | None:
         """The size of a tensor's numbers, or None if only the run can tell."""

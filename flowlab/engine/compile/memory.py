@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from flowlab.engine.compile.assumptions import expression, follows_from_inputs
 from flowlab.engine.compile.lifetimes import Lifetimes, lifetimes
-from flowlab.engine.compile.listing import Instruction, Listing, Note, are_arrays
-from flowlab.engine.primitives import CONST
+from flowlab.engine.compile.listing import Listing, Note, is_array
+from flowlab.engine.primitives import CONST, PLACEHOLDER
 from flowlab.engine.tensors import SymbolicTensor
 
 SMALLEST_REUSED = 1024  # In bytes. NumPy keeps smaller blocks ready itself.
@@ -82,16 +82,21 @@ def plan_memory(plan: Listing) -> Listing:
     return replace(plan, memory=memory, trusted=trusted, notes=tuple(notes))
 
 
-def makes_arrays(plan: Listing, op: Instruction) -> bool:
-    """Whether its outputs take new memory. A variable's new value does; feeds, constants and views do not."""
-    return not (op.definition is CONST or plan.is_feed(op) or op.node.has("views"))
-
-
 def array_sizes(plan: Listing) -> dict[SymbolicTensor, int]:
     """The bytes of each array that a run makes, apart from scalars and those that only the run can size."""
-    made = [x for op in plan.operations if makes_arrays(plan, op) for x in op.outputs if x not in plan.fed]
-    sizes = {x: plan.size_in_bytes(x) for x in made if are_arrays([x]) and plan.shape(x)}
-    return {tensor: size for tensor, size in sizes.items() if size}
+    return {x: size for x in _new_arrays(plan) if (size := plan.size_in_bytes(x))}
+
+
+def unsized(plan: Listing) -> list[SymbolicTensor]:
+    """The arrays that only the run can size: of an open shape, or of strings."""
+    return [x for x in _new_arrays(plan) if plan.size_in_bytes(x) is None]
+
+
+def _new_arrays(plan: Listing) -> list[SymbolicTensor]:
+    """What takes new memory. A variable's new value does; feeds, constants, views and scalars do not."""
+    makers = [op for op in plan.operations if op.definition not in (CONST, PLACEHOLDER)]
+    made = [x for op in makers if not op.node.has("views") for x in op.outputs]
+    return [x for x in made if x not in plan.fed and is_array(x) and plan.shape(x) != ()]
 
 
 def _can_wait(live: list[int], waits: range, room: int) -> bool:
@@ -149,10 +154,7 @@ def _released(
     handed_on = {dead: life.made[heir] for heir, dead in written_into.items()}
     released = defaultdict(list)
     for tensor, place in life.made.items():
-        if (
-            plan.operations[place].definition is not CONST
-            and tensor.variable is None
-            and plan.shape(tensor) != ()
-        ):
+        is_constant = plan.operations[place].definition is CONST
+        if not is_constant and tensor.variable is None and plan.shape(tensor) != ():
             released[handed_on.get(tensor, life.read[tensor])].append(tensor)
     return dict(released)

@@ -34,12 +34,13 @@ def merge_duplicates(plan: Listing) -> Listing:
 
 def _is_comparable(plan: Listing, op: Instruction) -> bool:
     is_made = op.definition is not PLACEHOLDER and plan.fed.isdisjoint(op.outputs)
-    return (
-        is_made and bool(op.outputs) and are_arrays(op.outputs) and (are_arrays(op.inputs) or not op.is_pure)
-    )
+    gives_arrays = bool(op.outputs) and are_arrays(op.outputs)
+    return is_made and gives_arrays and (are_arrays(op.inputs) or not op.is_pure)
 
 
 def _why_not(op: Instruction, twin: Instruction) -> str | None:
+    if op.definition.takes_variable and op.effect == "reads":
+        return "twin_read"
     if not op.is_pure:
         return "twin_own_code" if op.definition.opaque else "twin_varies"
     return "twin_elsewhere" if requested_device(op.node) != requested_device(twin.node) else None

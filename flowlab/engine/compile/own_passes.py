@@ -6,8 +6,9 @@ from typing import Any
 from flowlab.engine import shapes
 from flowlab.engine.compile.listing import Instruction, Listing, Note, reading
 from flowlab.engine.compile.pruning import restarted
+from flowlab.engine.dispatch import holds_tensors
 from flowlab.engine.planner import ancestors
-from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor
+from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.engine.values import to_value
 from flowlab.messages import fail
 
@@ -25,6 +26,8 @@ def replaced(plan: Listing, op: Instruction, by: Any, why: str) -> Listing:
     earlier, later = plan.operations[:at], plan.operations[at + 1 :]
     if isinstance(by, Instruction) and len(by.outputs) == 1:
         by = by.outputs[0]
+    if holds_tensors(by):
+        raise fail(TypeError, "passes.several_tensors")
     if isinstance(by, Operand) and not isinstance(by, EagerTensor):
         added, new = _spliced(plan, op, earlier, by.as_tensor())
     else:
@@ -33,20 +36,16 @@ def replaced(plan: Listing, op: Instruction, by: Any, why: str) -> Listing:
     stand_ins = {} if new is old else {old: new}
     operations = (*earlier, *added, *(reading(each, stand_ins) for each in later))
     note = Note(op.node, "replaced_because" if why else "replaced", {"why": why})
-    result = restarted(
-        replace(
-            plan, operations=operations, stand_ins={**plan.stand_ins, **stand_ins}, notes=(*plan.notes, note)
-        )
-    )
-    if new.dtype.base_dtype is not old.dtype.base_dtype or not shapes.compatible(
-        plan.shape(old), result.shape(new)
-    ):
-        has, given = (
-            f"{x.dtype.base_dtype.name} {shapes.spell(each.shape(x))}"
-            for x, each in ((old, plan), (new, result))
-        )
-        raise fail(ValueError, "passes.misfit", node=op.node, has=has, given=given)
+    stand_ins = {**plan.stand_ins, **stand_ins}
+    result = restarted(replace(plan, operations=operations, stand_ins=stand_ins, notes=(*plan.notes, note)))
+    has, given = plan.known[old], result.known[new]
+    if given.dtype.base_dtype is not has.dtype.base_dtype or not shapes.compatible(has.dims, given.dims):
+        raise fail(ValueError, "passes.misfit", node=op.node, has=_spelt(has), given=_spelt(given))
     return _without_orphans(result, plan.operations[at], plan)
+
+
+def _spelt(tensor: Tensor) -> str:
+    return f"{tensor.dtype.base_dtype.name} {shapes.spell(tensor.dims)}"
 
 
 def _spliced(

@@ -1,19 +1,15 @@
 """The passes, in order. Each is a pure function from one listing to another, and says why it did what it did."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from flowlab.engine.compile.folding import fold_constants
-from flowlab.engine.compile.listing import Instruction, Listing, Note
-from flowlab.engine.compile.memory import array_sizes, plan_memory
+from flowlab.engine.compile.listing import Listing, Note
+from flowlab.engine.compile.memory import MemoryPlan, array_sizes, plan_memory, unsized
 from flowlab.engine.compile.merging import merge_duplicates
 from flowlab.engine.compile.placement import place
 from flowlab.engine.compile.pruning import prune
 from flowlab.engine.compile.simplifying import simplify
-from flowlab.engine.nodes import Operation
-from flowlab.engine.planner import Plan
-from flowlab.engine.shapes import Dims
-from flowlab.engine.tensors import SymbolicTensor
 from flowlab.messages import say
 
 Rewrite = Callable[[Listing], Listing]
@@ -37,7 +33,7 @@ class Pass:
 
     @property
     def title(self) -> str:
-        return say(f"passes.{self._key}_title") if self.function in PASSES else self.name
+        return say(f"passes.{self.key}_title") if self.function in PASSES else self.name
 
     @property
     def before(self) -> int:
@@ -65,37 +61,37 @@ class Pass:
         if self.function is place and result.placement is not None:
             return say("passes.place", count=len(result.placement.transfers))
         if self.function is plan_memory and result.memory is not None:
-            sizes, memory = array_sizes(result), result.memory
-            counts = {"count": len(sizes), "buffers": len(memory.buffers)}
-            return say("passes.plan_memory", **counts, total=sum(sizes.values()), peak=memory.peak_bytes)
+            return _memory_text(result, result.memory)
         if not self.changes:
             return say("passes.nothing")
-        return say(f"passes.{self._key}", before=self.before, after=self.after)
+        return say(f"passes.{self.key}", before=self.before, after=self.after)
 
     @property
     def why_safe(self) -> str:
-        return say(f"passes.{self._key}_safe")
+        return say(f"passes.{self.key}_safe")
 
     @property
-    def _key(self) -> str:
+    def key(self) -> str:
+        """The name of its function, or "own" for a learner's."""
         return self.function.__name__ if self.function in PASSES else "own"
 
     def __repr__(self) -> str:
         return f"{self.title}: {self.text}"
 
 
-def as_written(
-    plan: Plan, nodes: Sequence[Operation], fed_dims: Sequence[Dims], doubted: frozenset[SymbolicTensor]
-) -> Listing:
-    """What the first pass is given. Of the nodes that it will prune, `nodes` needs only those to be shown."""
-    return Listing(plan, tuple(fed_dims), doubted, tuple(map(Instruction.of, nodes)))
+def _memory_text(plan: Listing, memory: MemoryPlan) -> str:
+    sizes, left_out = array_sizes(plan), len(unsized(plan))
+    facts = {"count": len(sizes), "buffers": len(memory.buffers), "total": sum(sizes.values())}
+    sentences = [say("passes.plan_memory", **facts, peak=memory.peak_bytes)] if sizes else []
+    sentences += [say("passes.unsized", count=left_out)] if left_out else []
+    return " ".join(sentences) or say("passes.no_arrays")
 
 
-def optimize(plan: Listing, skipped: Collection[str], own: Sequence[Rewrite] = ()) -> list[Pass]:
+def optimize(plan: Listing, own: Sequence[Rewrite] = ()) -> list[Pass]:
     """Take a plan through the passes. A learner's own come after pruning, and so see the ops as written."""
     passes = []
     for function in (PASSES[0], *own, *PASSES[1:]):
-        is_skipped = function in PASSES and function.__name__ in skipped
+        is_skipped = function in PASSES and function.__name__ in plan.skipped
         fresh = replace(plan, notes=())
         passes.append(Pass(function, plan, fresh if is_skipped else function(fresh), is_skipped))
         plan = passes[-1].result

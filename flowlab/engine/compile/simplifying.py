@@ -80,7 +80,10 @@ def _with_neutral(plan: Listing, op: Instruction) -> _Verdict | None:
             if verdict.is_same:
                 break
         elif op.node.has("multiplies") and not value.any():
-            verdict = _Verdict("times_zero" if x.dtype.is_floating else "times_zero_shape", x)
+            if not x.dtype.is_integer:
+                verdict = _Verdict("times_zero", x)
+            elif plan.shape(x) != ():
+                verdict = _Verdict("times_zero_shape", x)
     return verdict
 
 

@@ -37,15 +37,13 @@ def parse_device(name: str) -> Device:
                 parts["job"] = job
             case [("replica" | "task") as part, number] if number.isdecimal():
                 parts[part] = number
-            case ["device", device_type]:
+            case ["device", device_type] | [("cpu" | "gpu" | "CPU" | "GPU") as device_type]:
                 parts["type"] = device_type.upper()
             case ["device", device_type, number] | [
                 ("cpu" | "gpu" | "CPU" | "GPU") as device_type,
                 number,
             ] if number.isdecimal() or number == "*":
                 parts.update(type=device_type.upper(), number=number.strip("*"))
-            case ["cpu" | "gpu" | "CPU" | "GPU" as device_type]:
-                parts["type"] = device_type.upper()
             case _:
                 raise fail(ValueError, "graph.bad_device", device=name)
     return Device(**parts)

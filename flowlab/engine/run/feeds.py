@@ -23,7 +23,7 @@ def flat_feeds(feed_dict: Any) -> dict[Any, Any]:
     """The feeds with one tensor or name in each key. A key may have been a tuple, fed a tuple of values."""
     if isinstance(feed_dict, Operand | Operation):
         raise fail(OperatorNotAllowedInGraphError, "session.fetch_as_feeds", second=feed_dict)
-    if not feed_dict:
+    if not isinstance(feed_dict, np.ndarray) and not feed_dict:
         return {}
     if not isinstance(feed_dict, Mapping):
         raise fail(TypeError, "session.feeds_not_a_dict", type=type(feed_dict).__name__)

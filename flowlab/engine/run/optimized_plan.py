@@ -1,19 +1,20 @@
 """What `sess.plan` and a `tf.function`'s `plan` give: the passes that a repeated run goes through, and their result."""
 
-import functools
+import copy
 import tracemalloc
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
+from functools import cached_property, update_wrapper
+from typing import Any, NoReturn
 
 import numpy as np
 
-from flowlab.engine import shapes
+from flowlab.engine.compile.bodies import bodies
 from flowlab.engine.compile.compiler import CompiledPlan
-from flowlab.engine.compile.listing import Instruction, Listing, are_arrays
-from flowlab.engine.compile.memory import Buffer, array_sizes, makes_arrays
+from flowlab.engine.compile.listing import Instruction, Listing
+from flowlab.engine.compile.memory import Buffer, array_sizes, unsized
 from flowlab.engine.compile.passes import Rewrite
-from flowlab.engine.compile.placement import Transfer, waves
+from flowlab.engine.compile.placement import HOST, Placement, Transfer, waves
+from flowlab.engine.compile.switches import Switches
 from flowlab.engine.graph import Graph
 from flowlab.engine.hooks import Saveable
 from flowlab.engine.kernels import reporting_float_errors
@@ -37,20 +38,26 @@ class OptimizedPlan(Saveable):
         state: State,
         fed_dims: Sequence[Dims],
         fed: Sequence[Value] | None = None,  # None for a body, or for arguments that are only specs.
-        runner: Callable[..., Any] | None = None,  # (program, *what `run` is given)
+        runner: Callable[..., Any] | None = None,  # (program, state, *what `run` is given)
+        host: str = HOST,
     ) -> None:
         self.graph = graph
-        self._program, self._state, self._fed_dims, self._fed, self._runner = (
-            program,
-            state,
-            fed_dims,
-            fed,
-            runner,
-        )
-        self.passes = program.passes(state, fed_dims, tuple(graph.operations))
+        self._program, self._runner = program, runner
+        self._fed_dims, self._fed = fed_dims, fed
+        self._live_state, self._skipped = state, state.switches.skipped
+        self.passes = program.passes(self._skipped, fed_dims, host, tuple(graph.operations))
         self.listing = self.passes[-1].result
         self.has_values = fed is not None
         self.measured_peak_bytes: int | None = None  # What `measure_peak_bytes` last gave.
+
+    @property
+    def _state(self) -> State:
+        """The same variables and random streams, under the switches that this plan was made with."""
+        if self._live_state.switches.skipped == self._skipped:
+            return self._live_state
+        state = copy.copy(self._live_state)
+        state.switches = Switches(self._skipped)
+        return state
 
     @property
     def operations(self) -> list[Instruction]:
@@ -64,18 +71,21 @@ class OptimizedPlan(Saveable):
     @cached_property
     def inner(self) -> dict[Operation, dict[str, "OptimizedPlan"]]:
         """For each loop, branch and call: the plans of the graphs that it holds, by their attributes' names."""
-        holders = [op for op in self.listing.operations if op.definition.saves]
+        return {op.node: self._inside(op) for op in self.listing.operations if op.definition.saves}
+
+    def _inside(self, op: Instruction) -> dict[str, "OptimizedPlan"]:
+        host = self._placement.devices[op.node]
         return {
-            op.node: {name: self._inside(op, name) for name, x in op.attrs.items() if isinstance(x, Subgraph)}
-            for op in holders
+            name: OptimizedPlan(body.graph, body.program, self._state, body.fed_dims, host=host)
+            for name, body in bodies(self.listing, op).items()
         }
 
-    def _inside(self, op: Instruction, name: str) -> "OptimizedPlan":
-        graph: Subgraph = op.attrs[name]
-        # A loop's test has no gradient, so nothing of it is saved.
-        program = graph.saving_program if op.attrs.get("save", True) and name != "cond" else graph.program
-        arguments = op.inputs[len(op.inputs) - len(graph.inputs) :]
-        return OptimizedPlan(graph, program, self._state, list(map(self.listing.shape, arguments)))
+    def _compiled(self) -> Program:
+        """The program, which like those of its bodies no longer waits for its runs to repeat."""
+        for held in self.inner.values():
+            for body in held.values():
+                body._compiled()
+        return self._program.compiled_at_once()
 
     # Memory
 
@@ -96,15 +106,13 @@ class OptimizedPlan(Saveable):
     @property
     def unsized(self) -> list[SymbolicTensor]:
         """The arrays that those two leave out, because only the run can tell their sizes."""
-        plan = self.listing
-        made = [x for op in plan.operations if makes_arrays(plan, op) for x in op.outputs]
-        return [x for x in made if are_arrays([x]) and not shapes.is_known(plan.shape(x))]
+        return unsized(self.listing)
 
     def measure_peak_bytes(self) -> int:
         """Run once on a copy of the state, and give the most memory that this took, kernels' own scratch included."""
         if self._fed is None:
             raise fail(ValueError, "passes.no_values")
-        run = reporting_float_errors(self._program.compiled_at_once())
+        run = reporting_float_errors(self._compiled())
         run(self._state.fork(), _with_own_variables(self._fed))  # Compiling takes memory too.
         state, was_tracing = self._state.fork(), tracemalloc.is_tracing()
         fed = _with_own_variables(self._fed)
@@ -126,37 +134,55 @@ class OptimizedPlan(Saveable):
     # Devices. A plan only: the CPU computes everything.
 
     @property
-    def devices(self) -> dict[str, list[Instruction]]:
+    def _placement(self) -> Placement:
         assert self.listing.placement is not None
+        return self.listing.placement
+
+    @property
+    def devices(self) -> dict[str, list[Instruction]]:
         parts: dict[str, list[Instruction]] = {}
         for op in self.listing.operations:
-            parts.setdefault(self.listing.placement.devices[op.node], []).append(op)
+            parts.setdefault(self._placement.devices[op.node], []).append(op)
         return parts
 
     @property
     def transfers(self) -> list[Transfer]:
-        assert self.listing.placement is not None
-        return list(self.listing.placement.transfers)
+        """The edges that cross devices, those inside loops, branches and calls included."""
+        return list(self._placement.transfers)
 
     @property
     def waves(self) -> list[list[Instruction]]:
         """The ops in groups that could each run at the same time. flowlab runs them one after another."""
         return waves(self.listing)
 
-    # A pass of one's own
+    # A pass of one's own. What it asks of its plan can be tried on this one first.
+
+    def maker(self, tensor: SymbolicTensor) -> Instruction:
+        return self.listing.maker(tensor)
+
+    def value(self, tensor: SymbolicTensor) -> Any:
+        return self.listing.value(tensor)
+
+    def shape(self, tensor: SymbolicTensor) -> Dims:
+        return self.listing.shape(tensor)
+
+    def replace(self, op: Instruction, by: Any, why: str = "") -> NoReturn:
+        raise fail(TypeError, "passes.outside_a_pass")
 
     def with_pass(self, function: Rewrite) -> "OptimizedPlan":
         """A new plan, for which `function` is one more pass. The graph, and every other run of it, stay as they are."""
         if not callable(function):
             raise fail(TypeError, "passes.not_a_pass", given=type(function).__name__)
         program = Program(self._program.plan, (*self._program.own_passes, _as_pass(function)))
-        return OptimizedPlan(self.graph, program, self._state, self._fed_dims, self._fed, self._runner)
+        return OptimizedPlan(
+            self.graph, program, self._state, self._fed_dims, self._fed, self._runner, self.listing.host
+        )
 
-    def run(self, *args: Any, **kwargs: Any) -> Any:
+    def run(self, /, *args: Any, **kwargs: Any) -> Any:
         """Run this plan, compiled from the first time. It takes new feeds or arguments, or repeats its own."""
         if self._runner is None:
             raise fail(ValueError, "passes.no_values")
-        return self._runner(self._program.compiled_at_once(), *args, **kwargs)
+        return self._runner(self._compiled(), self._state, *args, **kwargs)
 
     def __repr__(self) -> str:
         return "\n".join(f"{number}. {each!r}" for number, each in enumerate(self.passes, 1))
@@ -192,4 +218,4 @@ def _as_pass(function: Rewrite) -> Rewrite:
             raise fail(TypeError, "passes.gave_no_plan", name=own_pass.__name__, given=type(result).__name__)
         return result
 
-    return functools.update_wrapper(own_pass, function, updated=())
+    return update_wrapper(own_pass, function, updated=())

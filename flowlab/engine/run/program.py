@@ -8,7 +8,9 @@ from flowlab.engine import dtypes, shapes
 from flowlab.engine.blocks import stacked
 from flowlab.engine.compile.compiler import CompiledPlan, OtherShape
 from flowlab.engine.compile.fallback import finish
-from flowlab.engine.compile.passes import Pass, Rewrite, as_written, optimize
+from flowlab.engine.compile.listing import Instruction, Listing
+from flowlab.engine.compile.passes import Pass, Rewrite, optimize
+from flowlab.engine.compile.placement import HOST
 from flowlab.engine.context import context, overriding
 from flowlab.engine.executor import execute
 from flowlab.engine.nodes import Node, Operation
@@ -51,8 +53,9 @@ class Program:
             self._runs += 1
             if self._runs <= RUNS_BEFORE_COMPILING:
                 return self.record(state, fed, None)
-            key = self._key(state, fed_shapes)
-            compiled = ready[key] = CompiledPlan(self._passes(state, key, self._placeholders())[-1].result)
+            skipped = state.switches.skipped
+            key = self._key(skipped, fed_shapes)
+            compiled = ready[key] = CompiledPlan(self._passes(skipped, key)[-1].result)
         under_way = context.under_way
         try:
             under_way.append((compiled, fed, state))
@@ -72,26 +75,31 @@ class Program:
         self._runs = RUNS_BEFORE_COMPILING
         return self
 
-    def passes(self, state: State, fed_dims: Sequence[Dims], nodes: Sequence[Operation]) -> list[Pass]:
-        """How the graph with these nodes becomes what a repeated run executes, for feeds of these shapes."""
-        fed_shapes = tuple(fed_dims[index] for index in self._open_shapes)
-        return self._passes(state, self._key(state, fed_shapes), nodes)
+    def passes(
+        self, skipped: frozenset[str], fed_dims: Sequence[Dims], host: str, nodes: Sequence[Operation] = ()
+    ) -> list[Pass]:
+        """How the graph becomes what a repeated run executes, for feeds of these shapes.
 
-    def _key(self, state: State, fed_shapes: Shapes) -> Shapes | None:
+        Give all its `nodes`, to hear of those that are pruned.
+        """
+        fed_shapes = tuple(fed_dims[index] for index in self._open_shapes)
+        return self._passes(skipped, self._key(skipped, fed_shapes), host, nodes)
+
+    def _key(self, skipped: frozenset[str], fed_shapes: Shapes) -> Shapes | None:
         """The shapes that a run with these is compiled for. None stands for any."""
-        ready = self._compiled[state.switches.skipped]
+        ready = self._compiled[skipped]
         return fed_shapes if fed_shapes in ready or len(ready) < _MOST_SHAPES else None
 
-    def _passes(self, state: State, key: Shapes | None, nodes: Sequence[Operation]) -> list[Pass]:
+    def _passes(
+        self, skipped: frozenset[str], key: Shapes | None, host: str = HOST, nodes: Sequence[Operation] = ()
+    ) -> list[Pass]:
         fed_dims = [feed.dims for feed in self.plan.feeds]
         for index, dims in zip(self._open_shapes, key or (), strict=False):
             fed_dims[index] = fed_dims[index] if dims is None else dims
-        written = as_written(self.plan, nodes, fed_dims, self._doubted)
-        return optimize(written, state.switches.skipped, self.own_passes)
-
-    def _placeholders(self) -> list[Operation]:
-        """All of the graph that pruning needs to be given, when nobody will ask what it left out."""
-        return list(dict.fromkeys(feed.op for feed in self.plan.feeds))
+        # Pruning finds the ops that run by itself, and needs to be given only the placeholders.
+        written = map(Instruction.of, nodes or dict.fromkeys(feed.op for feed in self.plan.feeds))
+        listing = Listing(self.plan, tuple(fed_dims), self._doubted, skipped, host, tuple(written))
+        return optimize(listing, self.own_passes)
 
     def record(self, state: State, fed: Sequence[Value], recording: Recording | None) -> list[Value]:
         """Run in the executor's loop, where `recording` can watch."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from flowlab.engine.calls import Call
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.planner import Plan
 from flowlab.engine.state import Cell, State
 from flowlab.engine.tensors import SymbolicTensor, Tensor

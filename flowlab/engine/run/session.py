@@ -9,10 +9,10 @@ import numpy as np
 
 from flowlab.engine import hooks, slices
 from flowlab.engine.blocks import Block, block, innermost, stacked, undone_by
-from flowlab.engine.calls import SpeaksDialect, current_call, public, report_failure
 from flowlab.engine.context import context
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import get_default_graph
+from flowlab.engine.origins.calls import SpeaksDialect, current_call, public, report_failure
 from flowlab.engine.run.config import ConfigProto, RunOptions, place, report_timings, switches_for
 from flowlab.engine.run.feeds import feed_tensor, flat_feeds
 from flowlab.engine.run.optimized_plan import OptimizedPlan
@@ -25,6 +25,8 @@ from flowlab.messages import fail
 
 _MOST_REQUESTS_KEPT = 128
 _NO_FEEDS: dict[Any, Any] = {}
+
+_Key = tuple[tuple[Any, ...], tuple[Any, ...]]  # The fetches, flattened, and the feed keys.
 
 
 class Session(SpeaksDialect, Block):
@@ -52,7 +54,7 @@ class Session(SpeaksDialect, Block):
         self.state.switches = switches_for(self.config)
         self.call = current_call()
         self.closed = False
-        self._requests: dict[tuple[Any, ...], Request] = {}
+        self._requests: dict[_Key, Request] = {}
 
     def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         """The values of `fetches`, nested as they are. Only the operations that they need are run."""
@@ -114,21 +116,20 @@ class Session(SpeaksDialect, Block):
     def plan(self, fetches: Any, feed_dict: Any = None) -> OptimizedPlan:
         """What `run` would execute if it were repeated, and the passes that lead there. Nothing runs."""
         feeds = self._checked(feed_dict)
-        request = self._known_request(fetches, feeds) or Request(
-            self.graph, slices.flatten(fetches), [*feeds]
-        )
+        key = _key(fetches, feeds)
+        request = self._known_request(key) or Request(self.graph, *key)
         fed = request.fed_values(feeds.values())
 
-        def run(program: Program, feed_dict: Any = None) -> Any:
+        def run(program: Program, state: State, feed_dict: Any = None) -> Any:
             given = feeds if feed_dict is None else flat_feeds(feed_dict)
-            by_tensor = {feed_tensor(self.graph, key): value for key, value in given.items()}
+            by_tensor = {feed_tensor(self.graph, name): value for name, value in given.items()}
             if by_tensor.keys() != set(request.plan.feeds):
                 names = ", ".join(f"`{feed.learner_name()}`" for feed in request.plan.feeds)
-                raise fail(ValueError, "passes.other_feeds", feeds=names or "{}")
+                raise fail(ValueError, "passes.other_feeds" if names else "passes.no_feeds", feeds=names)
             current_call().feed_dict = given  # For the card of an error.
             same = copy.copy(self.request(fetches, feeds)[0])
             same.program = program
-            results = same.run(self.state, [by_tensor[feed] for feed in request.plan.feeds])
+            results = same.run(state, [by_tensor[feed] for feed in request.plan.feeds])
             return slices.pack(fetches, results, IndexedSlicesValue)
 
         fed_dims = [getattr(value, "shape", None) for value in fed]
@@ -138,9 +139,9 @@ class Session(SpeaksDialect, Block):
     def request(self, fetches: Any, feed_dict: Any) -> tuple[Request, list[Any]]:
         """The planned form of a call to `run`, and the values that it feeds."""
         feeds = self._checked(feed_dict)
-        request = self._known_request(fetches, feeds)
+        key = _key(fetches, feeds)
+        request = self._known_request(key)
         if request is None:
-            key = tuple(slices.flatten(fetches)), tuple(feeds)
             for listener in hooks.before_planning:
                 listener(self)
             request = Request(self.graph, *key)
@@ -159,8 +160,7 @@ class Session(SpeaksDialect, Block):
             raise fail(RuntimeError, "session.empty_graph")
         return feeds
 
-    def _known_request(self, fetches: Any, feeds: dict[Any, Any]) -> Request | None:
-        key = tuple(slices.flatten(fetches)), tuple(feeds)
+    def _known_request(self, key: _Key) -> Request | None:
         try:
             return self._requests.get(key)
         except TypeError:  # Unhashable, so not a fetch at all. Request says so.
@@ -201,6 +201,10 @@ class Session(SpeaksDialect, Block):
 
     def __repr__(self) -> str:
         return f"<tensorflow.python.client.session.{type(self).__name__} object at {id(self):#x}>"
+
+
+def _key(fetches: Any, feeds: dict[Any, Any]) -> _Key:
+    return tuple(slices.flatten(fetches)), tuple(feeds)
 
 
 def _present(*parts: Any) -> tuple[Any, ...]:

@@ -1,6 +1,5 @@
 """A box, and all the boxes of one outline."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +7,10 @@ from functools import cached_property
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.boxes.spans import Span
 from flowlab.explain.outline.units import Unit
+from flowlab.explain.walks import grouped
 from flowlab.scene.diagram import GroupKind
+
+CALL_KINDS = "call", "layer", "turn"
 
 
 @dataclass(eq=False)
@@ -30,20 +32,11 @@ class Box:
     stem: str = ""  # The label that it has in common with such boxes: the `critic` of `critic(real)`.
     units: list[Unit] = field(default_factory=list)  # In order, with those of the boxes inside it.
     outputs: list[Tensor] = field(default_factory=list)  # What it computes for others. The chief one is last.
-    weights: list[Tensor] = field(
-        default_factory=list
-    )  # The variables that it reads, wherever they are drawn.
-
-    def lineage(self) -> Iterator["Box"]:
-        """This box, then each one around it."""
-        box: Box | None = self
-        while box is not None:
-            yield box
-            box = box.parent
+    weights: list[Tensor] = field(default_factory=list)  # The variables that it reads, wherever drawn.
 
     @property
     def is_update(self) -> bool:
-        return any(box.applies_gradients for box in self.lineage())
+        return any(box.applies_gradients for box in boxes_to(self))
 
     @cached_property
     def declared_weights(self) -> list[Tensor] | None:
@@ -52,20 +45,22 @@ class Box:
         weights = enclosure.weights() if enclosure and enclosure.weights else None
         return None if weights is None else [each.edge for each in weights]
 
-    @property
-    def parameter_count(self) -> int:
-        return sum(math.prod(size or 0 for size in weight.dims or ()) for weight in self.weights)
+
+def boxes_to(box: Box | None) -> list[Box]:
+    """A box and those around it, outermost first."""
+    return [] if box is None else [*boxes_to(box.parent), box]
 
 
 class Boxes:
     """Iterating gives every box, each before those inside it, in the order they were made."""
 
     def __init__(self, innermost: Mapping[Unit, Box | None]) -> None:
-        self._around = {unit: [*box.lineage()][::-1] if box else [] for unit, box in innermost.items()}
+        self._around = {unit: boxes_to(box) for unit, box in innermost.items()}
         self._all = {box: None for around in self._around.values() for box in around}
-        self._inside: dict[Box | None, list[Box]] = {}
-        for box in self._all:
-            self._inside.setdefault(box.parent, []).append(box)
+        self._inside = grouped(self._all, lambda box: box.parent)
+
+    def turns_around(self, unit: Unit) -> list[Box]:
+        return [box for box in self.around(unit) if box.kind == "turn"]
 
     def __iter__(self) -> Iterator[Box]:
         return iter(self._all)

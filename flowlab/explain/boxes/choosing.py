@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from flowlab.explain.boxes.parts import MOST_NESTED
 from flowlab.explain.boxes.paths import Path
 from flowlab.explain.boxes.spans import Span
-from flowlab.explain.outline.units import Outline, Unit
+from flowlab.explain.outline.units import Outline, Unit, is_working
 
 FEWEST_SINGLE_TURNS = 4  # A shorter loop of one op a turn reads best as a plain chain.
 
@@ -19,9 +19,7 @@ class Candidate:
     span: Span
     inside: dict[Span, "Candidate"] = field(default_factory=dict)
     size: int = 0  # How many ops of the forward pass it holds.
-    weights: set[int] = field(
-        default_factory=set
-    )  # The keys of the variables, scalars apart, that they read.
+    weights: set[int] = field(default_factory=set)  # The keys of the variables they read, scalars apart.
     makes_variables: bool = False  # If so, even one op is a layer.
     spans: list[Span] = field(default_factory=list)
 
@@ -58,10 +56,6 @@ def choose(paths: Mapping[Unit, Path], outline: Outline) -> dict[Unit, list[Cand
     for inner in top.inside.values():
         _settle(inner, top, 0)
     return {unit: [each for each in candidates if each.spans] for unit, candidates in around.items()}
-
-
-def is_working(unit: Unit) -> bool:
-    return unit.role == "op" and not unit.is_gradient
 
 
 def _settle(candidate: Candidate, outer: Candidate, depth: int, *, is_spared: bool = False) -> None:
@@ -102,7 +96,7 @@ def _can_share(spans: list[Span], inner: Span) -> bool:
         return False
     if inner.kind == "loop":
         # A Keras layer keeps a face of its own, with its shape and its parameters.
-        return "turn" not in kinds and not any(span.enclosure and span.enclosure.results for span in spans)
+        return "turn" not in kinds and not any(span.is_keras_layer for span in spans)
     is_named = inner.kind == "scope" or bool(inner.enclosure and inner.enclosure.is_named)
     return not (is_named and "scope" in kinds)
 

@@ -1,18 +1,16 @@
-"""What each box holds, hands on and reads."""
+"""What each box holds, hands on, reads and updates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, cast
 
-from flowlab.engine.calls import Call
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.boxes.box import Box, Boxes
-from flowlab.explain.boxes.choosing import is_working
+from flowlab.explain.boxes.box import CALL_KINDS, Box, Boxes, boxes_to
 from flowlab.explain.boxes.loops import loops_around
 from flowlab.explain.boxes.spans import steps_to
-from flowlab.explain.outline.units import SOURCES, Outline, Unit
-
-_CALLS = "call", "layer", "turn"
+from flowlab.explain.outline.glyphs import changes_variable
+from flowlab.explain.outline.units import SOURCES, Outline, Unit, is_working
 
 
 def settle_sources(innermost: dict[Unit, Box | None], outline: Outline) -> None:
@@ -25,9 +23,9 @@ def settle_sources(innermost: dict[Unit, Box | None], outline: Outline) -> None:
             if maker in innermost and maker.role in ("variable", "constant"):
                 users[maker].append(unit)
     for source, box in innermost.items():
-        used_in = [_around(innermost[user]) for user in users[source]]
+        used_in = [boxes_to(innermost[user]) for user in users[source]]
         if source.role == "variable":
-            innermost[source] = _home(source, _around(box), used_in)
+            innermost[source] = _home(source, boxes_to(box), used_in)
         elif source.role == "constant" and source.main is None and used_in:
             # A tape skips the ops that it need not differentiate, such as `xs[t]`, so their results are constants.
             innermost[source] = _beside_user(source.call, users[source][0].call, _common(used_in))
@@ -62,18 +60,16 @@ def fill(boxes: Boxes, units: Collection[Unit], outline: Outline) -> None:
 
 def _home(variable: Unit, made_in: list[Box], used_in: list[list[Box]]) -> Box | None:
     handle = variable.outputs[0]
-    if (
-        variable.main is not None and variable.main.call is not variable.call
-    ):  # A capture, made where first used.
-        made_in = []
+    if variable.main is not None and variable.main.call is not variable.call:
+        made_in = []  # A capture, made where first used.
 
     def owns(box: Box) -> bool:
         if (declared := box.declared_weights) is not None:
             return any(each.key == handle.key for each in declared)
-        return box.kind in _CALLS and (bool(handle.dims) or box in made_in)
+        return box.kind in CALL_KINDS and (bool(handle.dims) or box in made_in)
 
     # A penalty on a layer's weight, worked out later, does not take the weight from its layer.
-    is_layers_own = any(box.kind in _CALLS for box in made_in) or any(
+    is_layers_own = any(box.kind in CALL_KINDS for box in made_in) or any(
         box.declared_weights and owns(box) for around in used_in for box in around
     )
     if is_layers_own and used_in and any(map(owns, used_in[0])):
@@ -101,9 +97,26 @@ def _beside_user(call: Call | None, user: Call | None, around: list[Box]) -> Box
     return next((box for box in reversed(around) if box.kind == "turn" and box.spans[0].loop in loops), None)
 
 
-def _around(box: Box | None) -> list[Box]:
-    return [] if box is None else [*box.lineage()][::-1]
-
-
 def _common(paths: Sequence[list[Box]]) -> list[Box]:
     return [boxes[0] for boxes in zip(*paths, strict=False) if len(set(boxes)) == 1]
+
+
+def mark_update_loops(innermost: Mapping[Unit, Box | None], outline: Outline) -> None:
+    """Find the loops that apply gradients by hand, which are drawn as an optimizer is: one box, after the loss.
+
+    Such a loop writes gradients from before it into several variables. A training loop makes its own.
+    """
+    sources: dict[Unit, Unit] = {}  # For each unit that depends on a backward pass, that pass.
+    written: dict[Box, set[int]] = defaultdict(set)
+    for unit in outline.units:
+        earlier = (sources[each] for each in outline.prerequisites(unit) if each in sources)
+        if (source := unit if unit.role == "gradients" else next(earlier, None)) is None:
+            continue
+        sources[unit] = source
+        if unit.role != "op" or (box := innermost.get(unit)) is None:
+            continue
+        around_pass = boxes_to(innermost.get(source))
+        for loop in (each for each in boxes_to(box) if each.kind == "loop" and each not in around_pass):
+            written[loop].update(node.inputs[0].key for node in unit.nodes if changes_variable(node))
+    for loop, variables in written.items():
+        loop.applies_gradients = len(variables) > 1

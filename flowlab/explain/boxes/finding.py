@@ -6,12 +6,11 @@ from flowlab.engine.graph import Graph
 from flowlab.engine.nodes import Node
 from flowlab.explain.boxes.box import Box, Boxes
 from flowlab.explain.boxes.choosing import choose
-from flowlab.explain.boxes.contents import fill, settle_sources
-from flowlab.explain.boxes.paths import Paths
+from flowlab.explain.boxes.contents import fill, mark_update_loops, settle_sources
+from flowlab.explain.boxes.paths import SpanPaths
 from flowlab.explain.boxes.spans import Span
 from flowlab.explain.boxes.titles import Title, title_of, told_apart
 from flowlab.explain.boxes.turns import loop_subtitle, loop_word, turn_labels
-from flowlab.explain.boxes.updates import mark_update_loops
 from flowlab.explain.outline.ownership import bodies_of
 from flowlab.explain.outline.units import Outline, Unit
 from flowlab.messages import say
@@ -23,16 +22,14 @@ _BODIES = "then_branch", "else_branch", "cond", "body"
 
 def boxes_of(outline: Outline, units: Sequence[Unit], is_passed_over: Callable[[Node, Graph], bool]) -> Boxes:
     """`is_passed_over` tells whether a node ran without entering one of its branches."""
-    paths = Paths(units)
+    paths = SpanPaths(units)
     made: dict[tuple[Box | None, Span], Box] = {}
     innermost: dict[Unit, Box | None] = {}
     for unit, around in choose({unit: paths.of(unit) for unit in units}, outline).items():
         box = None
         for candidate in around:
-            if unit.role != "placeholder" or candidate.span.kind in (
-                "scope",
-                "body",
-            ):  # Inputs stay in sight.
+            # Inputs stay in sight.
+            if unit.role != "placeholder" or candidate.span.kind in ("scope", "body"):
                 key = box, candidate.span
                 box = made.get(key) or made.setdefault(key, _box(candidate.spans, box, is_passed_over))
         innermost[unit] = box

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from flowlab.engine.backward import Backward
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.boxes.box import Box, Boxes
-from flowlab.explain.boxes.choosing import is_working
 from flowlab.explain.boxes.titles import is_argument, with_counter
-from flowlab.explain.naming.names import Name, called, derivative, expression, name_of
+from flowlab.explain.naming.names import Name, called, derivative, expression, name_of, naming
 from flowlab.explain.naming.targets import target_of
-from flowlab.explain.outline.units import Outline, Unit
+from flowlab.explain.outline.glyphs import function_of
+from flowlab.explain.outline.units import Outline, Unit, is_working
+from flowlab.explain.walks import grouped
 
 _SELF = re.compile(r"\bself\.")
 _NAMING_KINDS = "call", "layer", "loop", "scope"
@@ -19,41 +20,29 @@ _NAMING_KINDS = "call", "layer", "loop", "scope"
 
 def name_by_boxes(boxes: Boxes, units: Sequence[Unit], outline: Outline) -> None:
     """Tell repeated names apart. In the picture, where the box says the rest, a value keeps its short name."""
-    owners = {
-        tensor.key: (tensor, unit) for unit in units if unit.role != "parameter" for tensor in unit.outputs
-    }
+    owners = {each.key: (each, unit) for unit in units if unit.role != "parameter" for each in unit.outputs}
     names = {key: outline.naming(tensor) for key, (tensor, _) in owners.items()}
     counts = Counter(name.text for name in names.values())
     results = {box.outputs[-1].key: box for box in reversed([*boxes]) if _lends_name(box)}
-    first_users = {
-        outline.edge(each).key: unit for unit in units[::-1] if is_working(unit) for each in unit.inputs
-    }
-    outermost = Counter(
-        names[key].text
-        for key, (_, unit) in owners.items()
-        if _is_at_top(names[key], boxes.around(unit), results.get(key))
-    )
+    first_users = {outline.key(x): unit for unit in units[::-1] if is_working(unit) for x in unit.inputs}
+    top = {key for key, (_, x) in owners.items() if _is_at_top(names[key], boxes.around(x), results.get(key))}
+    outermost = Counter(names[key].text for key in top)
     prefixes: dict[int, list[str]] = {}
     short: dict[int, str] = {}
     for key, (tensor, unit) in owners.items():
         name, around = names[key], boxes.around(unit)
         if called(unit.call) == "__getitem__":
             outline.subscripts[unit] = _indexed(expression(unit.call), around)
-        is_repeated = counts[name.text] > 1
-        if name.given and outermost[name.text] == 1 and _is_at_top(name, around, results.get(key)):
-            is_repeated = False  # Those inside boxes give way to it.
+        # Those inside boxes give way to the one name at the top.
+        is_repeated = counts[name.text] > 1 and not (name.given and key in top and outermost[name.text] == 1)
         if key in results and (is_repeated or _says_nothing(name, results[key])):
             outside = around[: around.index(results[key])]
-            is_state = any(box.kind == "turn" for box in around) and any(
-                span.enclosure and span.enclosure.results for span in results[key].spans
-            )  # A recurrent layer's last `h` keeps its number.
-            if not (name.given and (is_state or any(box.kind == "turn" for box in outside))):
-                name, around = Name(results[key].label, given=True), outside
-                is_repeated = True
+            # A recurrent layer's last `h` keeps its number.
+            is_layer = any(span.is_keras_layer for span in results[key].spans)
+            if not (name.given and any(box.kind == "turn" for box in (around if is_layer else outside))):
+                name, around, is_repeated = Name(results[key].label, given=True), outside, True
         users = boxes.around(first_users[key]) if unit.role == "variable" and key in first_users else []
-        used_in = [
-            box for box in users if any(span.kind == "layer" for span in box.spans) or box.kind == "layer"
-        ]
+        used_in = [box for box in users if "layer" in (box.kind, *(span.kind for span in box.spans))]
         if used_in and (own := getattr(tensor.variable, "name_in_layer", "")):
             name = Name(f"self.{own}", given=True)
         is_attribute = bool(used_in) and name.text.startswith("self.")
@@ -72,8 +61,7 @@ def name_by_boxes(boxes: Boxes, units: Sequence[Unit], outline: Outline) -> None
             names[key] = names[key]._replace(text=f"{prefixes[key].pop()}.{names[key].text}")
     _add_prefixes(names, prefixes)
     for key, (tensor, _) in owners.items():
-        if names[key] != outline.naming(tensor) or short[key] != names[key].text:
-            outline.rename(tensor, names[key], short="" if short[key] == names[key].text else short[key])
+        outline.rename(tensor, names[key]._replace(short="" if short[key] == names[key].text else short[key]))
 
 
 def _is_at_top(name: Name, around: Sequence[Box], source: Box | None) -> bool:
@@ -124,9 +112,7 @@ def _within_layer(tensor: Tensor, name: str, around: Sequence[Box]) -> str:
 def _add_prefixes(names: dict[int, Name], prefixes: dict[int, list[str]]) -> None:
     """Put the labels of its boxes before a name, innermost first, for as long as that tells it from others."""
     while True:
-        alike: dict[str, list[int]] = {}
-        for key, name in names.items():
-            alike.setdefault(name.text, []).append(key)
+        alike = grouped(names, lambda key: names[key].text)
         helped = [keys for keys in alike.values() if len({tuple(prefixes.get(key, ())) for key in keys}) > 1]
         if not helped:
             return
@@ -144,3 +130,45 @@ def name_gradients(passes: Sequence[Backward], outline: Outline) -> None:
             if name.text.startswith("∂") and not name.given and outline.name(source) != name_of(source):
                 target = " + ".join(map(outline.name, backward.targets))
                 outline.rename(gradient, Name(derivative(target, outline.name(source))))
+
+
+def name_by_results(boxes: Boxes, units: Sequence[Unit], outline: Outline) -> None:
+    """A name that ends in a number takes no second one: the `h1` that is on the way to the last is `h1.matmul`."""
+    counts = Counter(outline.name(each) for unit in units for each in unit.outputs)
+    taken: set[tuple[str, Box | None]] = set()
+    goes_into: dict[Unit, tuple[str, Box | None]] = {}  # The named value that it is for, and that one's turn.
+    for unit in filter(is_working, reversed(units)):
+        name, turn = outline.naming(unit), next(reversed(boxes.turns_around(unit)), None)
+        result = (name.text, turn) if name.given else goes_into.get(unit)
+        if result is None or result[1] is not turn:
+            continue
+        is_repeated = counts[name.text] > 1 and name.text[-1].isdigit() and len(unit.outputs) == 1
+        if is_repeated and result in taken and (name.given or (turn and unit.is_part)):
+            short = "" if name.given else name.short
+            outline.rename(unit.outputs[0], Name(f"{result[0]}.{function_of(unit)}", name.given, short=short))
+        taken.add(result)
+        goes_into |= dict.fromkeys(outline.prerequisites(unit), result)
+
+
+def number_repeats(units: Iterable[Unit], outline: Outline) -> None:
+    """Tell apart the names that are still the same: h#1, h#2."""
+    things: list[Tensor | Unit] = []
+    for unit in units:
+        if unit.main is not None and unit.main.has("summarizes") and not naming(unit.main).given:
+            continue  # It goes by its tag, which is often the name of the tensor that it logs.
+        if not unit.outputs or unit.role == "optimizer":
+            things.append(unit)
+        elif unit.role != "parameter" and (outline.naming(unit).given or unit.is_part or unit.outputs[1:]):
+            things += unit.outputs
+    for thing, suffix in zip(things, repeat_marks(list(map(outline.name, things))), strict=True):
+        name = outline.naming(thing)
+        short = name.short + suffix if name.short and name.given else name.short
+        outline.rename(thing, name._replace(text=name.text + suffix, short=short))
+
+
+def repeat_marks(names: Sequence[str]) -> Iterator[str]:
+    """What follows each name: "#1", "#2", or nothing if it is the only one."""
+    totals, seen = Counter(names), Counter[str]()
+    for name in names:
+        seen[name] += 1
+        yield f"#{seen[name]}" if totals[name] > 1 else ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
 
-from flowlab.engine.stacks import Level, Site, TurnKey, for_loops
+from flowlab.engine.origins.stacks import Level, Site, TurnKey, for_loops
 from flowlab.explain.naming.source import Syntax, locate
 
 Statement = ast.For | ast.While | ast.comprehension
@@ -49,16 +49,13 @@ def loop_at(site: Site) -> Statement | None:
 @lru_cache(maxsize=4096)
 def _around(identity: int, code: CodeType, offset: int) -> list[Loop]:
     line = locate((code, offset)).position[0] or 0
-    return [
-        loop
-        for loop in _loops_of(identity, code)
-        if loop.start <= offset < loop.end
-        or (
-            isinstance(loop.statement, ast.While)
-            and loop.entry <= offset
-            and loop.line <= line <= (loop.statement.body[-1].end_lineno or 0)
-        )
-    ]
+
+    def is_around(loop: Loop) -> bool:
+        if isinstance(loop.statement, ast.While):
+            return loop.entry <= offset and loop.line <= line <= (loop.statement.body[-1].end_lineno or 0)
+        return loop.start <= offset < loop.end
+
+    return list(filter(is_around, _loops_of(identity, code)))
 
 
 @lru_cache(maxsize=4096)
@@ -72,11 +69,10 @@ def _loops_of(identity: int, code: CodeType) -> list[Loop]:
     if "ag__" not in code.co_freevars:  # AutoGraph's loops declare their own turns.
         for number in {number for *_, number in code.co_lines()}:
             whiles = (each for each in statements.get(number, ()) if isinstance(each, ast.While))
-            loops += [
-                Loop(each.lineno, each, entry=_entry(each, code))
-                for each in whiles
-                if _function_of(each, syntax) == code.co_name
-            ]
+            for each in whiles:
+                owners = (x for x in syntax.around(each) if isinstance(x, ast.FunctionDef | ast.ClassDef))
+                if next((x.name for x in owners), "<module>") == code.co_name:
+                    loops.append(Loop(each.lineno, each, entry=_entry(each, code)))
     return sorted(loops, key=lambda loop: loop.line)
 
 
@@ -108,10 +104,3 @@ def _statements(syntax: Syntax) -> dict[int | None, list[Statement]]:
             for line in {vars(parent)["lineno"], node.iter.lineno}:
                 found.setdefault(line, []).append(node)
     return found
-
-
-def _function_of(statement: ast.AST, syntax: Syntax) -> str:
-    node = syntax.parents.get(statement)
-    while node is not None and not isinstance(node, ast.FunctionDef | ast.ClassDef):
-        node = syntax.parents.get(node)
-    return "<module>" if node is None else node.name

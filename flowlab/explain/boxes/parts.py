@@ -3,10 +3,11 @@
 A program can leave a scope and come back to it. Folded, that scope would feed itself, so it is drawn in parts.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
+
+from flowlab.explain.walks import collected, grouped
 
 MOST_NESTED = 12
 
@@ -17,11 +18,7 @@ GroupT = TypeVar("GroupT", bound=Hashable)
 def scope_names(scope: str) -> list[str]:
     """The names in "a/b/c". Those past the deepest level stay together, as one."""
     names = [name for name in scope.split("/") if name]
-    return (
-        names
-        if len(names) <= MOST_NESTED
-        else [*names[: MOST_NESTED - 1], "/".join(names[MOST_NESTED - 1 :])]
-    )
+    return "/".join(names).split("/", MOST_NESTED - 1) if names else []
 
 
 def part_label(label: str, part: int) -> str:
@@ -36,10 +33,7 @@ def in_parts(
     waiting = [(_in_order(groups, inputs), 0)]
     while waiting:
         nodes, depth = waiting.pop()
-        members: dict[GroupT, list[int]] = defaultdict(list)
-        for place, node in enumerate(nodes):
-            if depth < len(groups[node]):
-                members[groups[node][depth]].append(place)
+        members = collected((groups[x][depth], at) for at, x in enumerate(nodes) if depth < len(groups[x]))
         if not members:
             continue
         places = {node: place for place, node in enumerate(nodes)}
@@ -120,7 +114,5 @@ def _visits(group: list[int], users: Mapping[int, list[int]]) -> list[list[int]]
     for node in TopologicalSorter(users).static_order():
         onward = (returns[user] + (user in inside and node not in inside) for user in users[node])
         returns[node] = max(onward, default=0)
-    parts = defaultdict(list)
-    for node in group:
-        parts[returns[node]].append(node)
+    parts = grouped(group, returns.__getitem__)
     return [parts[count] for count in sorted(parts, reverse=True)]

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from flowlab.engine.calls import Call
-from flowlab.engine.enclosures import around
 from flowlab.engine.graph import Graph
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.enclosures import around
 from flowlab.engine.subgraph import Subgraph
 from flowlab.explain.boxes.parts import scope_names
 from flowlab.explain.boxes.spans import Span, SpanReader
 from flowlab.explain.naming.names import called
 from flowlab.explain.outline.ownership import IMPORTERS, STATEMENTS, bodies_of
-from flowlab.explain.outline.units import Unit
+from flowlab.explain.outline.units import Unit, is_working
+from flowlab.explain.places import is_skipped, original_node, place_of
 from flowlab.ops.control_flow.loop_node import WHILE
 
 MOST_READ = 60_000  # The operations of a graph. Of a larger one, only the last few are ever drawn.
@@ -20,21 +21,18 @@ MOST_READ = 60_000  # The operations of a graph. Of a larger one, only the last 
 Path = tuple[Span, ...]
 
 
-class Paths:
+class SpanPaths:
     def __init__(self, units: Sequence[Unit]) -> None:
         mains = [unit.main for unit in units if unit.main is not None]
-        self._holders = {
-            body: (node, name) for node in map(original, mains) for name, body in bodies_of(node).items()
-        }
-        self._opened = {
-            original(unit.main).call for unit in units if unit.main and _is_in_library_layer(unit)
-        }
+        written = map(original_node, mains)
+        self._holders = {body: (node, name) for node in written for name, body in bodies_of(node).items()}
+        self._opened = {original_node(x.main).call for x in units if x.main and _is_in_library_layer(x)}
         # A library call whose loop is unrolled has that loop for its box.
-        self._opened -= {holder.call for node in mains for holder, _, turn in _place(node) if turn}
+        self._opened -= {holder.call for node in mains for holder, _, turn in place_of(node) if turn}
         self._spans: dict[object, Span] = {}
         self._own: dict[Node, Path] = {}
         self._graphs: set[Graph] = set()
-        outermost = (place[0].holder if (place := _place(node)) else original(node) for node in mains)
+        outermost = (place[0].holder if (place := place_of(node)) else original_node(node) for node in mains)
         self._read(dict.fromkeys(node for node in outermost if not isinstance(node, Operation)), SpanReader())
 
     def of(self, unit: Unit) -> Path:
@@ -42,16 +40,16 @@ class Paths:
         if node is None:
             return ()
         path = self._to(node)
-        if node.gradient_of is not None and unit.is_part and unit.role == "op":
+        if node.gradient_of is not None and unit.is_part and unit.role in ("op", "constant"):
             return *path, self._span((node.call, "gradients"), "scope", name="gradients", is_gradients=True)
         return path
 
     def _to(self, node: Node) -> Path:
         path: Path = ()
-        for holder, body, iteration in _place(node):
+        for holder, body, iteration in place_of(node):
             path += self._within_graph(holder) + self._entry(holder, body, iteration)
-        own = original(node)
-        if getattr(node, "purpose", "") == "skipped":  # It stands for many turns.
+        own = original_node(node)
+        if is_skipped(node):  # It stands for many turns.
             return path[:-1]
         if own is node and isinstance(own, Operation) and own.graph in self._holders:
             holder, body = self._holders[own.graph]
@@ -59,14 +57,13 @@ class Paths:
         return path + self._within_graph(own)
 
     def _entry(self, holder: Node, body: str, iteration: int | None) -> Path:
+        site = _site(holder.call)
         if holder.definition is WHILE and iteration is not None:
             turn = self._span((holder, iteration), "turn", holder=holder, number=iteration - 1)
-            return self._span(holder, "loop", holder=holder, site=_site(holder.call)), turn
+            return self._span(holder, "loop", holder=holder, site=site), turn
         if holder.has("branches"):
             return (self._span((holder, body), "body", holder=holder, name=body),)
-        return (
-            self._span(holder, "call", holder=holder, site=_site(holder.call), name=holder.attrs[body].name),
-        )
+        return (self._span(holder, "call", holder=holder, site=site, name=holder.attrs[body].name),)
 
     def _within_graph(self, node: Node) -> Path:
         if isinstance(node, Operation) and node.graph not in self._graphs:
@@ -115,16 +112,6 @@ class Paths:
         return self._spans[identity]
 
 
-def original(node: Node) -> Node:
-    """The node that was written, where this one is a single run of it."""
-    found: Node = getattr(node, "original", node)
-    return found
-
-
-def _place(node: Node) -> Sequence[Any]:
-    return getattr(node, "place", ())
-
-
 def _site(call: Call) -> Any:
     return call.sites[0] if call.sites else None
 
@@ -140,9 +127,9 @@ def _is_in_own_body(node: Node) -> bool:
 def _is_in_library_layer(unit: Unit) -> bool:
     """Whether it is one op of a call that is drawn open, such as `dynamic_rnn`."""
     assert unit.main is not None
-    node = original(unit.main)
+    node = original_node(unit.main)
     is_plain = called(node.call) in STATEMENTS or _is_imported(node) or _is_in_own_body(node)
-    return unit.is_part and unit.role == "op" and not unit.is_gradient and not is_plain
+    return unit.is_part and is_working(unit) and not is_plain
 
 
 def _scopes(node: Node) -> list[str]:

@@ -12,10 +12,10 @@ from inspect import CO_GENERATOR
 from types import CodeType
 from typing import Literal
 
-from flowlab.engine.calls import Call
-from flowlab.engine.enclosures import Enclosure, Written
 from flowlab.engine.nodes import Node
-from flowlab.engine.stacks import MOST_LEVELS, Level, Site, TurnKey
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.enclosures import Enclosure, Written
+from flowlab.engine.origins.stacks import MOST_LEVELS, Level, Site, TurnKey
 from flowlab.explain.boxes.loops import Loop, loops_around
 from flowlab.explain.naming.source import locate
 
@@ -26,9 +26,8 @@ Step = Level | Call | Enclosure  # On the way in from the top of the program to 
 class Span:
     """A stretch of the program's run."""
 
-    kind: Literal[
-        "call", "layer", "loop", "turn", "scope", "body"
-    ]  # A body is a branch, or a loop not unrolled.
+    # A body is a branch, or a loop not unrolled.
+    kind: Literal["call", "layer", "loop", "turn", "scope", "body"]
     site: Site | None = None  # Where the learner's code entered it.
     code: CodeType | None = None  # Of a call: the function's.
     enclosure: Enclosure | None = None
@@ -44,6 +43,10 @@ class Span:
     def variable(self) -> str:
         """Of a turn: the loop's variable."""
         return self.loop.variable if self.loop else self.enclosure.name if self.enclosure else ""
+
+    @property
+    def is_keras_layer(self) -> bool:
+        return bool(self.enclosure and self.enclosure.results)
 
 
 @dataclass

@@ -5,10 +5,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from flowlab.engine.enclosures import Enclosure
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.enclosures import Enclosure
 from flowlab.explain.boxes.spans import Span
 from flowlab.explain.naming.names import called, function_word
 from flowlab.explain.naming.source import locate
@@ -42,9 +42,8 @@ def title_of(spans: Sequence[Span], *, is_layer: bool, is_shared: bool) -> Title
     subtitle = enclosures[0].subtitle if enclosures else ""
     if (held := _object_name(first, node)) is not None:
         name = given[0] if given else held
-        return Title(
-            [name, *(_with_arguments(name, node) if is_shared else ()), name], subtitle or _class_of(first)
-        )
+        applied = _with_arguments(name, node) if is_shared else []
+        return Title([name, *applied, name], subtitle or _class_of(first))
     word = _function_name(calls, node)
     targets = _target(first)
     choices = [*targets, word] if is_layer else [word, *targets]
@@ -88,11 +87,10 @@ def _target(span: Span) -> list[str]:
     target = None if span.site is None else target_of([span.site])
     if span.site is None or target is None:
         return []
-    syntax, node = locate(span.site).syntax, cast(ast.AST | None, locate(span.site).node)
-    while node in syntax.parents and not isinstance(node, ast.FunctionDef):
-        node = syntax.parents[node]
+    syntax, _, node = locate(span.site)
+    scope = next((x for x in syntax.around(node) if isinstance(x, ast.FunctionDef | ast.Module)), None)
     # `conv1` is the layer's name even if `conv1 = pool(conv1)` follows.
-    is_reused = _assignments(node)[target.name] > 1 and not re.search(r"\d", target.name)
+    is_reused = _assignments(scope)[target.name] > 1 and not re.search(r"\d", target.name)
     return [] if is_reused or is_argument(target.name, span) else [target.name.removeprefix("self.")]
 
 
@@ -193,7 +191,5 @@ def attributes_of(owner: object) -> list[tuple[str, Any]]:
         elif id(value) not in seen:
             seen.add(id(value))
             items = value.items() if isinstance(value, Mapping) else enumerate(value)
-            pending += [
-                (f"{path}[{key!r}]", item) for key, item in items if not isinstance(item, int | float | str)
-            ]
+            pending += [(f"{path}[{key!r}]", x) for key, x in items if not isinstance(x, int | float | str)]
     return found

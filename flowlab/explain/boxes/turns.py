@@ -45,11 +45,9 @@ def loop_subtitle(loop: Span, turns: Sequence[Span]) -> str:
 
 def turn_labels(turns: Sequence[Span]) -> list[tuple[str, int]]:
     """For each turn, its label, and the number that the names of its values take: "t = 2" and 2."""
-    if turns and turns[0].holder is not None and (counter := _counter(turns[0].holder)):
-        name, start = counter
-        return [(f"{name} = {start + turn.number}", turn.number + max(start, 0)) for turn in turns]
     if turns and turns[0].holder is not None:
-        return [(f"t = {turn.number}", turn.number) for turn in turns]
+        name, start = _counter(turns[0].holder) or ("t", 0)
+        return [(f"{name} = {start + turn.number}", turn.number + max(start, 0)) for turn in turns]
     numbers = [place if turn.enclosure else turn.number for place, turn in enumerate(turns)]
     keys = [turn.key for turn in turns if isinstance(turn.key, int)]
     if len(set(keys)) < len(turns) or not turns or not re.fullmatch(r"[^\W_]\w*", turns[0].variable):
@@ -64,31 +62,19 @@ def turn_labels(turns: Sequence[Span]) -> list[tuple[str, int]]:
 def _statement(loop: Span) -> Statement | None:
     if loop.loop is not None:
         return loop.loop.statement
-    is_written = (
-        called(loop.holder.call) in STAGED if loop.holder else not (loop.enclosure and loop.enclosure.name)
-    )
+    is_named = loop.enclosure and loop.enclosure.name
+    is_written = called(loop.holder.call) in STAGED if loop.holder else not is_named
     return loop_at(loop.site) if is_written and loop.site else None
 
 
 def _counter(loop: Node) -> tuple[str, int] | None:
     """The name and first value of a loop node's variable that goes up by one in each turn."""
     body = loop.attrs["body"]
-    for name, parameter, start, result in zip(
-        loop_names(loop, body), body.parameters, loop.inputs, body.results, strict=False
-    ):
-        op = result.op
-        if (
-            op.definition in (ADD, ADD_V2)
-            and parameter.dtype.is_integer
-            and parameter.dims == ()
-            and op.inputs[0] is parameter
-        ):
+    variables = zip(loop_names(loop, body), body.parameters, loop.inputs, body.results, strict=False)
+    for name, parameter, start, result in variables:
+        is_count = parameter.dtype.is_integer and parameter.dims == () and name.given and name.text != "index"
+        if is_count and result.op.definition in (ADD, ADD_V2) and result.op.inputs[0] is parameter:
             first = constant_value(start)
-            if (
-                first is not None
-                and name.given
-                and name.text != "index"
-                and constant_value(op.inputs[1]) == 1
-            ):
+            if first is not None and constant_value(result.op.inputs[1]) == 1:
                 return name.text, int(first)
     return None

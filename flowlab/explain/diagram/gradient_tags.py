@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from flowlab.engine.backward import Backward
@@ -46,12 +45,10 @@ class GradientTags:
                     self._add(backward, target, seed, step)
             for arrival in moment.arrivals:
                 self._add(backward, arrival.tensor, arrival.share.value, step)
-                self._shares[moment.unit, outlined.outline.edge(arrival.tensor).key].append(arrival)
+                self._shares[moment.unit, outlined.key(arrival.tensor)].append(arrival)
 
     def under(self, tensor: Tensor) -> tuple[Gradient, ...]:
-        return tuple(
-            replace(each, note=self._note(tensor, step)) for step, each in self._tags[tensor.key].items()
-        )
+        return tuple(replace(x, note=self._note(tensor, x.step)) for x in self._tags[tensor.key].values())
 
     def _note(self, tensor: Tensor, step: int) -> str:
         """How many of the turns or calls that share a tensor have given it their share."""
@@ -72,33 +69,29 @@ class GradientTags:
     def along(self, unit: Unit, index: int) -> Gradient | None:
         """What flows back along the edge into one of a unit's inputs, in the latest pass that uses it."""
         outlined = self._outlined
-        key = outlined.outline.edge(unit.inputs[index]).key
+        key = outlined.key(unit.inputs[index])
         arrivals = self._shares[unit, key]
         if not arrivals:
             return None
         arrivals = [each for each in arrivals if each.moment == arrivals[-1].moment]
         if len(unit.working) == 1 and len(arrivals) > 1:  # `x * x` has two edges, with a share each.
-            twin = sum(outlined.outline.edge(each).key == key for each in unit.inputs[:index])
+            twin = sum(outlined.key(each) == key for each in unit.inputs[:index])
             arrivals = arrivals[twin : twin + 1] or arrivals
         first = arrivals[0]
         if len(arrivals) > 1:
-            return Gradient(
-                summarise(np.add.reduce([outlined.array(each.share.value) for each in arrivals])),
-                first.moment,
-            )
+            return Gradient(summarise(outlined.total(arrivals)), first.moment)
         has_formula = outlined.array(first.share.value).ndim >= 2 and first.share.local is None
-        label = filled(first.formula, first.step.node, outlined.name) if has_formula else ""
+        label = filled(first.formula, first.visit.node, outlined.name) if has_formula else ""
         return Gradient(outlined.shown(first.share.value), first.moment, shorten(label, LONGEST_FORMULA))
 
     def _add(self, backward: Backward, tensor: Tensor, share: Tensor, step: int) -> None:
         outlined, value = self._outlined, self._outlined.value(share)
         if value is None:
             return
-        key = outlined.outline.edge(tensor).key
+        key = outlined.key(tensor)
         before = self._totals.get((backward, key))
         total = self._totals[backward, key] = value if before is None else before + value
         needs_label = total.ndim >= 2 or len(outlined.timeline.begins) > 1
         label = derivative(outlined.target_name(backward), outlined.name(tensor)) if needs_label else ""
-        self._tags[key][step] = Gradient(
-            outlined.shown(share) if before is None else summarise(total), step, label
-        )
+        shown = outlined.shown(share) if before is None else summarise(total)
+        self._tags[key][step] = Gradient(shown, step, label)

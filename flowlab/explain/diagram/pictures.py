@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from flowlab.explain.outline.units import Unit
 from flowlab.explain.runs.axes.classes import Classes
 from flowlab.explain.runs.axes.labels import labels_on
 from flowlab.explain.runs.outlined import OutlinedRun
+from flowlab.explain.walks import collected
 from flowlab.messages import say
 from flowlab.scene.diagram import Gradient
 from flowlab.scene.pictures import Picture
@@ -43,7 +44,7 @@ class Pictures:
         if array is None:
             return gradient
         scale = self._gradient_scales.get(self._turn_places.get(edge.key))
-        if scale is None and user and any(box.kind == "turn" for box in self._outlined.boxes.around(user)):
+        if scale is None and user and self._outlined.boxes.turns_around(user):
             scale = self._largest_share(edge)
         known = edge.key, id(array), scale  # An only share is the whole gradient, and has its picture.
         if known not in self._gradients:
@@ -67,9 +68,7 @@ class Pictures:
             return value
         axes = meanings.axes(tensor, array.shape)
         image = self._flat_images.get(tensor.key) if value.is_large else None
-        picture = (
-            Picture.of(array.reshape(image.shape), image, scale) if image else Picture.of(array, axes, scale)
-        )
+        picture = Picture.of(array.reshape(image.shape) if image else array, image or axes, scale)
         special = None if is_gradient else self._special(tensor, picture, is_large=value.is_large)
         if special is None and not value.is_large and not (axes.is_image and array.size > 1):
             if not axes.labels:
@@ -90,10 +89,8 @@ class Pictures:
         last, rows = array.ndim - 1, array.size // array.shape[-1]
         is_scores = tensor.key in classes.logits
         if (is_scores or tensor.key in classes.probabilities) and rows == axes.size(axes.example):
-            truth, names = (
-                classes.true_classes(classes.labels_of(tensor), array.shape),
-                self._class_names(tensor),
-            )
+            truth = classes.true_classes(classes.labels_of(tensor), array.shape)
+            names = self._class_names(tensor)
             is_wanted = is_large or names or (truth is not None and rows == 1 and not is_scores)
             if is_wanted and axes.example != last and np.isfinite(array).all():
                 return replace(picture, form="logits" if is_scores else "bars", truth=truth, classes=names)
@@ -108,12 +105,9 @@ class Pictures:
     def _largest_share(self, edge: Tensor) -> float:
         """The scale for the turns' shares of what they all use."""
         if edge.key not in self._share_scales:
-            outlined = self._outlined
-            arrivals = (
-                outlined.timeline.arrivals.get((each, edge.key), ()) for each in outlined.results.passes
-            )
-            shares = (outlined.value(each.share.value) for each in chain.from_iterable(arrivals))
-            self._share_scales[edge.key] = largest_magnitude(*(each for each in shares if each is not None))
+            outlined, timeline = self._outlined, self._outlined.timeline
+            shares = (x.share for each in outlined.results.passes for x in timeline.arrivals_at(each, edge))
+            self._share_scales[edge.key] = largest_magnitude(*(outlined.array(x.value) for x in shares))
         return self._share_scales[edge.key]
 
     def _class_names(self, scores: Tensor) -> tuple[str, ...]:
@@ -122,10 +116,7 @@ class Pictures:
         labels = self._classes.labels_of(scores)
         own = followed.get(scores.key, ())
         others = followed.get(labels.key, ()) if labels is not None else ()
-        return next(
-            (axes[-1].labels for axes in (own, others) if own and len(axes) == len(own) and axes[-1].labels),
-            (),
-        )
+        return next(filter(None, (x[-1].labels for x in (own, others) if own and len(x) == len(own))), ())
 
     @cached_property
     def _classes(self) -> Classes:
@@ -159,7 +150,7 @@ class Pictures:
         places: dict[int, Hashable] = {}
         seen: dict[Hashable, int] = defaultdict(int)
         for unit in self._outlined.units:
-            turns = [box for box in self._outlined.boxes.around(unit) if box.kind == "turn"]
+            turns = self._outlined.boxes.turns_around(unit)
             for tensor in unit.outputs if turns and unit.main else ():
                 kind = unit.main and unit.main.type, tensor.dims
                 seen[turns[-1], kind] += 1
@@ -168,30 +159,17 @@ class Pictures:
 
     @cached_property
     def _value_scales(self) -> dict[Hashable, float]:
-        outputs = (each for unit in self._outlined.units for each in unit.outputs)
-        return self._scales(
-            {each.key: self._outlined.value(each) for each in outputs if each.key in self._turn_places}
-        )
+        outputs = (x for unit in self._outlined.units for x in unit.outputs if x.key in self._turn_places)
+        return self._scales({each.key: self._outlined.value(each) for each in outputs})
 
     @cached_property
     def _gradient_scales(self) -> dict[Hashable, float]:
-        outlined = self._outlined
-        totals = {}
-        for (_, key), arrivals in outlined.timeline.arrivals.items():
-            if key in self._turn_places:
-                shares = [
-                    share for each in arrivals if (share := outlined.value(each.share.value)) is not None
-                ]
-                totals[key] = np.add.reduce(shares) if shares else None
-        return self._scales(totals)
+        arrivals, total = self._outlined.timeline.arrivals.items(), self._outlined.total
+        return self._scales({key: total(each) for (_, key), each in arrivals if key in self._turn_places})
 
     def _scales(self, arrays: dict[int, Any]) -> dict[Hashable, float]:
-        scales: dict[Hashable, float] = {}
-        for key, array in arrays.items():
-            if array is not None and array.ndim:
-                place = self._turn_places[key]
-                scales[place] = max(scales.get(place, 0), largest_magnitude(array))
-        return scales
+        alike = collected((self._turn_places[key], x) for key, x in arrays.items() if np.ndim(x))
+        return {place: largest_magnitude(*each) for place, each in alike.items()}
 
 
 def _is_photograph(array: NDArray[Any], axes: Axes) -> bool:

@@ -1,9 +1,9 @@
 """A view as plain text, which states its nodes, pruning and values and is the same in every process."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from flowlab.explain.walks import collected
 from flowlab.explain.wording import listed, plain
 from flowlab.messages import say
 from flowlab.scene.diagram import Diagram, Group, Node, Output
@@ -37,24 +37,18 @@ def _diagram_lines(diagram: Diagram) -> list[str]:
     groups = {group.id: group for group in diagram.groups}
     names = {each.id: each.name for node in diagram.nodes for each in node.outputs}
     names.update({node.id: node.outputs[0].name if node.outputs else node.name for node in diagram.nodes})
-    inputs: dict[tuple[str, bool], list[str]] = defaultdict(list)
-    for edge in diagram.edges:
-        inputs[edge.target, edge.control].append(names[edge.source])
+    inputs = collected(((edge.target, edge.control), names[edge.source]) for edge in diagram.edges)
     lines: dict[str, str] = {}
     for node in diagram.nodes:
-        lineage = _lineage(node, groups)
+        lineage = groups_around(node, groups)
         may_fold = node.status == "leftover" or len(diagram.nodes) > MOST_LINES
         box = next((group for group in lineage if group.folded and may_fold), None)
         if box is None:
             has_path = any("/" in each.name for each in node.outputs) and node.kind == "variable"
-            scopes = (
-                group.label for group in lineage if group.kind not in ("region", "chain") and not has_path
-            )
-            path = "".join(f"{label}/" for label in scopes)
-            if (
-                node.outputs and lineage and lineage[-1].kind != "scope"
-            ):  # A layer's result may bear its name.
-                path = path.removesuffix(f"{node.outputs[0].name}/")
+            scopes = (group for group in lineage if group.kind not in ("region", "chain") and not has_path)
+            path = "".join(f"{group.label}/" for group in scopes)
+            if node.outputs and lineage and lineage[-1].kind != "scope":
+                path = path.removesuffix(f"{node.outputs[0].name}/")  # A layer's result may bear its name.
             lines[node.id] = f"  {path}{_node_line(node, inputs[node.id, False], inputs[node.id, True])}"
         else:
             lines[box.id] = f"  [{box.label}] {', '.join(filter(None, (box.note, box.reason)))}"
@@ -70,9 +64,7 @@ def _node_line(node: Node, inputs: list[str], awaited: list[str]) -> str:
         facts.append(say("reasons.fed_instead" if node.status == "cut" else "reasons.fed_word"))
     else:
         facts.append(say("reasons.ran_word") if node.status == "ran" else node.reason)
-    facts += [
-        say("outline.gradient", value=each.gradients[-1].value.text) for each in outputs if each.gradients
-    ]
+    facts += [say("outline.gradient", value=x.gradients[-1].value.text) for x in outputs if x.gradients]
     if node.write is not None and node.write.value is not None:
         facts.append(say("outline.now", value=node.write.value.text))
     name = ", ".join(each.name for each in outputs) or node.name
@@ -86,12 +78,10 @@ def _value(output: Output, node: Node) -> str:
     return " ".join(filter(None, (kind, output.shape, value)))
 
 
-def _lineage(node: Node, groups: dict[str, Group]) -> list[Group]:
-    lineage, id = [], node.group
-    while id is not None:
-        lineage.append(groups[id])
-        id = groups[id].parent
-    return lineage[::-1]
+def groups_around(item: Node | Group, groups: Mapping[str, Group]) -> list[Group]:
+    """Outermost first. `groups` are by id."""
+    outer = item.group if isinstance(item, Node) else item.parent
+    return [] if outer is None else [*groups_around(groups[outer], groups), groups[outer]]
 
 
 def _abridged(items: Sequence[Item], line_of: Callable[[Item], str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The nodes and values that an element is looked up in, and the walk back from it to all that it depends on."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -12,21 +13,26 @@ from flowlab.engine.backward import Backward, Visit
 from flowlab.engine.element_rule import ElementRule, Numbers, Site
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.explain.naming.names import bracketed, called
+from flowlab.explain.elements.implied_rules import Chosen, FromGradient
+from flowlab.explain.naming.names import bracketed
+from flowlab.explain.outline.ownership import is_handed_on
+from flowlab.explain.places import PlacedNode, original_tensor
 from flowlab.explain.runs.backpropagation import Backpropagation
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import PlacedNode, original_tensor
 from flowlab.explain.runs.rerunning import unobserved
 from flowlab.explain.runs.results import array_in
+from flowlab.explain.walks import birth, collected, following, makers, tensors_of
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE, SHAPE_READ
 from flowlab.ops.identity import IDENTITY, NO_OP
 from flowlab.ops.slopes import has_slopes
 from flowlab.ops.variables.access import READ
 
 Index = tuple[int, ...]
+Use = tuple[Visit, int]  # A visit, and the position of the input that got a share.
 Marks = dict[int, Numbers]  # A mask over each of some tensors, by key.
 
-UNDECLARED = ElementRule()
+UNDECLARED, FROM_GRADIENT = ElementRule(), FromGradient()
+_CHOICE = replace(IDENTITY, elements=Chosen())
 _NO_ARRAY = np.zeros(())  # Stands for what only kernels can read, and for a variable with no value.
 
 
@@ -38,11 +44,9 @@ class Computation:
 
     @cached_property
     def nodes(self) -> Sequence[Node]:
-        """Each after those that it takes from."""
-        nodes = [*self.results.ran, *self.results.explained]
-        if self.results.explained:  # A gradient that ran took nothing from these, but they from what ran.
-            nodes.sort(key=_birth)
-        return nodes
+        """Each after those that it takes from. A gradient that ran took nothing from what was only explained."""
+        ran, explained = self.results.ran, self.results.explained
+        return sorted([*ran, *explained], key=birth) if explained else list(ran)
 
     def find(self, thing: Any, iteration: Any = None) -> Tensor:
         tensor: Tensor = thing.edge if isinstance(thing, Operand) else thing
@@ -110,24 +114,38 @@ class Computation:
         It goes no further back from the tensors whose keys are `ends`.
         """
         marks, sites = dict(marks), {each.node: each for each in after}
-        nodes = [*takewhile(lambda node: node is not before, self.nodes), *sites]
-        for node in reversed(_following(earlier, nodes)):
+        own = takewhile(lambda node: node is not before, self.nodes)
+        nodes = [*(self._choices.get(node, node) for node in own), *sites]
+        for node in reversed(following(earlier, nodes)):
             for which, output in enumerate(node.outputs):
                 is_end = output.key == earlier.key or output.key in ends
                 if output.key in marks and not is_end and not self.results.is_fed(output):
                     site = sites[node]._replace(which=which) if node in sites else self.site(node, which)
                     with unobserved():
                         mark(marks, node.inputs, rule_of(node).reads(site, marks.pop(output.key)))
-            if node.definition.effect == "writes" and any(
-                x.variable is not None and x.key in marks for x in node.inputs
-            ):
+            handles = (each.key for each in node.inputs if each.variable is not None)
+            if node.definition.effect == "writes" and not marks.keys().isdisjoint(handles):
                 values = [each for each in node.inputs if each.variable is None]  # A later read may see them.
                 mark(marks, values, list(map(self.whole, values)))
         return marks.get(earlier.key)
 
+    def conditions_after(self, tensor: Tensor) -> Marks:
+        """What chose the branches that a tensor's gradient comes back through, or would have."""
+        nodes = (self._choices.get(x, x) for x in following(tensor, self.nodes) if x.gradient_of is None)
+        conditions = (x.inputs[0] for x in nodes if x.definition is _CHOICE or x.has("branches"))
+        return {each.key: self.whole(each) for each in conditions}
+
+    @cached_property
+    def _choices(self) -> dict[Node, Node]:
+        """For each node that hands on the result of an opened branch, one that also takes the condition."""
+        placed = [x for x in self.nodes if isinstance(x, PlacedNode) and x.original.has("branches")]
+        tested = {(x.original, x.place[:-1]): x.inputs[0] for x in placed if x.purpose == "test"}
+        outlets = (node for node in placed if node.purpose == "outlet")
+        return {x: x.instead(_CHOICE, [tested[x.original, x.place], *x.inputs], *x.outputs) for x in outlets}
+
     @cached_property
     def _makers(self) -> dict[int, Node]:
-        return {each.key: node for node in self.nodes for each in node.outputs}
+        return makers(self.nodes)
 
 
 class Gradients:
@@ -140,7 +158,7 @@ class Gradients:
         self.is_idle = False  # Whether it is known to come only from branches and loops that did not run.
 
     def name(self, tensor: Tensor, index: Index = ()) -> str:
-        return f"∂{bracketed(self.target)}/∂{self.computation.name(tensor, index)}"
+        return f"∂{bracketed(self.target)}/∂{bracketed(self.computation.name(tensor, index))}"
 
     def array(self, gradient: Tensor | None) -> Numbers | None:
         if gradient is None:
@@ -150,18 +168,20 @@ class Gradients:
     def total(self, tensor: Tensor) -> Numbers | None:
         return self.array(self.backward.totals.get(tensor.key))
 
+    def summed(self, *uses: Use) -> Numbers:
+        """The shares that some uses gave."""
+        first, *others = (self.array(visit.shares[position].value) for visit, position in uses)
+        assert first is not None
+        return np.asarray(sum((each for each in others if each is not None), first))
+
     @cached_property
-    def uses(self) -> Mapping[int, list[tuple[Visit, int]]]:
-        """The visits that gave each tensor a share, in order, and its position among their inputs."""
-        uses: dict[int, list[tuple[Visit, int]]] = {}
-        for visit in self.backward.steps:
-            for position in visit.shares:
-                uses.setdefault(visit.node.inputs[position].key, []).append((visit, position))
-        return uses
+    def uses(self) -> Mapping[int, list[Use]]:
+        """Those that gave each tensor a share, in order."""
+        return collected((x.node.inputs[at].key, (x, at)) for x in self.backward.visits for at in x.shares)
 
     @cached_property
     def order(self) -> Mapping[Node, int]:
-        return {visit.node: at for at, visit in enumerate(self.backward.steps)}
+        return {visit.node: at for at, visit in enumerate(self.backward.visits)}
 
     @cached_property
     def with_nodes(self) -> tuple[Backward, list[Site]]:
@@ -178,7 +198,7 @@ class Gradients:
         def arrays(tensors: Sequence[Tensor]) -> list[Numbers | None]:
             return [array_in(again.raw(each)) for each in tensors]
 
-        nodes = sorted([*again.made, *_unseen(again.backward)], key=_birth)
+        nodes = sorted([*again.made, *_unseen(again.backward)], key=birth)
         return again.backward, [site_of(x, arrays(x.inputs), arrays(x.outputs)) for x in nodes]
 
 
@@ -190,17 +210,14 @@ def site_of(
 
 
 def rule_of(node: Node) -> ElementRule:
-    """An op that states local derivatives works element by element, and need not say so twice."""
-    if any(each.dtype is dtypes.variant for each in (*node.inputs, *node.outputs)):
+    """An op's gradient rule says much of what it reads, and the op need not say that twice."""
+    if any(each.dtype is dtypes.variant for each in tensors_of([node])):
         return UNDECLARED
-    is_sloped = has_slopes(node) and not node.definition.opaque
-    implied = SHAPE_READ if node.has("measures") else ELEMENTWISE if is_sloped else UNDECLARED
-    return node.definition.elements or implied
-
-
-def is_handed_on(node: Node) -> bool:
-    """Whether it is a copy that the learner did not ask for."""
-    return node.definition is IDENTITY and called(node.call) != "identity"
+    if node.definition.elements or node.has("measures"):
+        return node.definition.elements or SHAPE_READ
+    if node.definition.opaque:  # A learner's rule may be wrong.
+        return UNDECLARED
+    return ELEMENTWISE if has_slopes(node) else FROM_GRADIENT
 
 
 def mark(marks: Marks, tensors: Sequence[Tensor], masks: Sequence[Numbers | None]) -> None:
@@ -209,30 +226,14 @@ def mark(marks: Marks, tensors: Sequence[Tensor], masks: Sequence[Numbers | None
             marks[tensor.key] = np.asarray(marks[tensor.key] | mask if tensor.key in marks else mask)
 
 
-def subscripted(name: str, index: Sequence[Any], spell: Callable[[Any], str] = str) -> str:
-    return f"{bracketed(name)}[{', '.join(map(spell, index))}]" if index else name
+def subscripted(name: str, index: Sequence[Any]) -> str:
+    return f"{bracketed(name)}[{', '.join(map(str, index))}]" if index else name
 
 
 def _unseen(backward: Backward) -> Iterator[Node]:
     """A node in place of each rule that was worked out of sight, as that of a closed loop is."""
-    for node, upstreams, shares in backward.steps:
+    for node, upstreams, shares in backward.visits:
         if isinstance(node, PlacedNode) and (node.definition.saves or "rule" in vars(node)):
             unseen = Node(NO_OP, [*node.inputs, *(each for each in upstreams if each is not None)], {})
             unseen.outputs = [each.value for each in shares.values()]
             yield unseen
-
-
-def _birth(node: Node) -> int:
-    """Tensors are numbered as they are made."""
-    return max((each.key for each in (*node.inputs, *node.outputs)), default=0)
-
-
-def _following(tensor: Tensor, nodes: Sequence[Node]) -> list[Node]:
-    reached, following = {tensor.key}, []
-    for node in nodes:
-        if any(each.key in reached for each in node.inputs):
-            following.append(node)
-            reached.update(each.key for each in node.outputs)
-            if node.definition.effect == "writes":
-                reached.update(each.key for each in node.inputs if each.variable is not None)
-    return following

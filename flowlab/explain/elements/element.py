@@ -1,6 +1,6 @@
 """What `trace.element` gives: one number, what it read, and its arithmetic, as data for a view and as text."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,8 +12,8 @@ from flowlab.engine.hooks import Displayed
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import handed_over
-from flowlab.explain.elements.computation import Computation, Gradients, Index, subscripted
-from flowlab.explain.elements.equations import Addends, Written
+from flowlab.explain.elements.computation import Computation, Gradients, Index
+from flowlab.explain.elements.equations import Addends, WrittenEquation
 from flowlab.explain.wording import code, plain
 from flowlab.messages import say
 from flowlab.scene.numbers import number
@@ -21,7 +21,7 @@ from flowlab.scene.numbers import number
 MOST_READS = 6  # That a sentence names.
 
 
-class Source(NamedTuple):
+class NumberSource(NamedTuple):
     """A tensor's value or its gradient. `element` goes one step further back from any index of it."""
 
     tensor: Tensor
@@ -38,15 +38,8 @@ class Source(NamedTuple):
 class Read(NamedTuple):
     """Some elements of a source, by their flat indices. PADDING stands for a zero that lies outside it."""
 
-    source: Source
+    source: NumberSource
     at: Numbers
-
-    @property
-    def indices(self) -> list[Index]:
-        at, shape = np.unique(self.at[self.at != PADDING]), self.source.array.shape
-        return (
-            list(map(tuple, np.transpose(np.unravel_index(at, shape)).tolist())) if shape else [()] * at.size
-        )
 
     @property
     def words(self) -> str:
@@ -58,8 +51,12 @@ class Read(NamedTuple):
             return code(self.source.name(() if set(slices) == {":"} else slices))
         return say("elements.some_of", count=at.size, name=self.source.name(()))
 
+    @property
+    def first(self) -> Index:
+        return unflat(int(self.at.flat[0]), self.source.array.shape)
 
-class Column(NamedTuple):
+
+class FactorColumn(NamedTuple):
     """One factor of every term, and where it was read, unless it was worked out by `formula`."""
 
     values: Numbers
@@ -74,7 +71,7 @@ class Products:
     In a gradient they make the `share` that came back through one `node`, and the last column is upstream.
     """
 
-    columns: Sequence[Column]
+    columns: Sequence[FactorColumn]
     negated: bool = False
     node: Node | None = None
     position: int = 0  # Of the tensor, among the node's inputs.
@@ -93,16 +90,14 @@ class Products:
         return self.addends.terms
 
     @classmethod
-    def of(cls, factors: Sequence[Factor], source: Callable[[int], Source], *more: Column) -> "Products":
-        columns = [
-            Column(
-                x.values,
-                None if x.position is None or x.at is None else Read(source(x.position), x.at),
-                x.formula,
-            )
-            for x in factors
-            if x is not MINUS
-        ] + list(more)
+    def of(
+        cls, factors: Sequence[Factor], source: Callable[[int], NumberSource], *more: FactorColumn
+    ) -> "Products":
+        def column(x: Factor) -> FactorColumn:
+            read = None if x.position is None or x.at is None else Read(source(x.position), x.at)
+            return FactorColumn(x.values, read, x.formula)
+
+        columns = [*(column(each) for each in factors if each is not MINUS), *more]
         shape = np.broadcast_shapes(*(each.values.shape for each in columns))
         columns = [each._replace(values=np.broadcast_to(each.values, shape)) for each in columns]
         return cls(columns, any(each is MINUS for each in factors))
@@ -113,12 +108,12 @@ class Element(Displayed):
     """Where one number comes from. `value`, `text`, `terms` and `reads` are for everyone; the rest is for views."""
 
     computation: Computation
-    source: Source
+    source: NumberSource
     index: Index
     marked: Callable[[Tensor], Numbers | None]  # What it depends on in an earlier tensor, as a mask.
     node: Node | None = None  # What computed it. A gradient has one for each of its `products`.
     sentences: list[str] = field(default_factory=list)
-    write: Callable[[], list[Written]] = list
+    write: Callable[[], list[WrittenEquation]] = list
     operands: list[Read] = field(default_factory=list)  # What it read itself.
     products: list[Products] = field(default_factory=list)
     winners: Read | None = None
@@ -150,7 +145,7 @@ class Element(Displayed):
         return say("elements.title", name=self.name)
 
     @cached_property
-    def equations(self) -> list[Written]:
+    def equations(self) -> list[WrittenEquation]:
         """Its own arithmetic. The last result is its value."""
         return self.write()
 
@@ -158,19 +153,12 @@ class Element(Displayed):
     def lines(self) -> list[str]:
         """The whole account, with markup."""
         reads = self.outside() if self.outside else self.operands
-        named = list(
-            dict.fromkeys(x.words for x in reads if not self.computation.is_literal(x.source.tensor))
-        )
+        named = list({x.words: None for x in reads if not self.computation.is_literal(x.source.tensor)})
         if rest := named[MOST_READS:]:
             named = [say("outline.and_more", names=", ".join(named[:MOST_READS]), count=len(rest))]
         is_told = self.copied is not None and len(named) == 1
         reading = [say("elements.reads", reads=", ".join(named))] if named and not is_told else []
-        return reading + [line for each in self._with_inner() for line in each._account()]
-
-    def _with_inner(self) -> Iterator["Element"]:
-        for each in self.inner:
-            yield from each._with_inner()
-        yield self
+        return reading + self._account()
 
     def _account(self) -> list[str]:
         working = [f"{x.label}: {code(x.text)}" if x.label else code(x.text) for x in self.equations]
@@ -179,7 +167,7 @@ class Element(Displayed):
             working.append(code(f"{self.name} = {last.result if last else number(self.value)}"))
         else:
             working[-1] = code(f"{self.name} = {last.text}")
-        return [*self.sentences, *working]
+        return [*(line for each in self.inner for line in each._account()), *self.sentences, *working]
 
     @property
     def text(self) -> str:
@@ -187,15 +175,6 @@ class Element(Displayed):
 
     def __repr__(self) -> str:
         return f"{plain(self.title)}\n{self.text}"
-
-
-def index_of(read: Read) -> Index:
-    """Of a read of just one element."""
-    return unflat(int(read.at.flat[0]), read.source.array.shape)
-
-
-def named(name: str) -> Callable[[Any], str]:
-    return lambda index: subscripted(name, index)
 
 
 def _as_slice(places: Numbers, size: int) -> str:

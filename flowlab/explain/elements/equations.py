@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from flowlab.engine.element_rule import Line, Numbers, Total
 from flowlab.engine.errors import OpError
-from flowlab.explain.digits import USUAL, Digits, digits_for
+from flowlab.explain.digits import USUAL, Precision, digits_for
 from flowlab.explain.runs.rerunning import unobserved
+from flowlab.explain.wording import factor
 from flowlab.messages import say
 from flowlab.scene.numbers import MINUS, number
 
@@ -29,7 +31,7 @@ class WrittenTerm(NamedTuple):
     is_zero: bool
 
 
-class Written(NamedTuple):
+class WrittenEquation(NamedTuple):
     """One equation. The `sign` is "=", or "≈" or "→" where no digits make it exact."""
 
     label: str
@@ -54,10 +56,7 @@ class Addends(NamedTuple):
 
     @property
     def terms(self) -> Numbers:
-        wide = (
-            each.astype(np.result_type(each, np.float64 if each.dtype.kind in "fc" else np.int64))
-            for each in self.factors
-        )
+        wide = (x.astype(np.result_type(x, "f8" if x.dtype.kind in "fc" else "i8")) for x in self.factors)
         with np.errstate(all="ignore"):
             product = np.asarray(math.prod(wide))
         return -product if self.negated else product
@@ -75,16 +74,21 @@ def adds_up(terms: Numbers, value: Any) -> bool:
         return bool(total == value or abs(total - value) <= slack or (total != total and value != value))
 
 
-def written(line: Line | Total, attrs: Mapping[str, Any]) -> Written:
+def written(line: Line | Total, attrs: Mapping[str, Any]) -> WrittenEquation:
     label = say(line.label) if line.label else ""
     if isinstance(line, Total):
-        return written_sum([Addends([line.terms])], line.result, label=label)
+        return written_total(line.terms, line.result, label)
     digits = _digits(line.work, list(line.numbers.values()), line.result)
     spelt = {name: number(value, digits.operands) for name, value in line.numbers.items()}
-    return Written(label, filled(line.formula, spelt, attrs), digits.sign, number(line.result, digits.result))
+    left = with_numbers(line.formula, spelt, attrs)
+    return WrittenEquation(label, left, digits.sign, number(line.result, digits.result))
 
 
-def written_sum(parts: Sequence[Addends], result: Any, divisor: int = 1, label: str = "") -> Written:
+def written_total(terms: Numbers, result: Any, label: str = "") -> WrittenEquation:
+    return written_sum([Addends([terms])], result, label=label)
+
+
+def written_sum(parts: Sequence[Addends], result: Any, divisor: int = 1, label: str = "") -> WrittenEquation:
     """A short sum in full. Of a long one, the largest terms that are not 0, and the rest as one."""
     terms = np.concatenate([np.zeros(0, int), *(each.terms.ravel() for each in parts)])
     chosen = largest(terms)
@@ -103,16 +107,15 @@ def written_sum(parts: Sequence[Addends], result: Any, divisor: int = 1, label: 
 
     def work(*typed: Any) -> Any:
         each = iter(typed)
-        return (
-            sum((-1) ** minus * math.prod(next(each) for _ in factors) for minus, factors in shown) / divisor
-        )
+        products = ((-1) ** minus * math.prod(islice(each, len(factors))) for minus, factors in shown)
+        return sum(products) / divisor
 
     digits = _digits(work, [each for _, factors in shown for each in factors], result)
     pieces: list[WrittenTerm] = []
     for (minus, factors), origin in zip(shown, origins, strict=True):
         sign = MINUS if minus else "+" if pieces else ""
         spelt = (number(each, digits.operands) for each in factors)
-        texts = tuple(_beside(x) if sign or at or x.endswith("j") else x for at, x in enumerate(spelt))
+        texts = tuple(factor(x) if sign or at or x.endswith("j") else x for at, x in enumerate(spelt))
         pieces.append(WrittenTerm(sign, texts, *origin))
     others = ""
     if rest.any():
@@ -122,7 +125,9 @@ def written_sum(parts: Sequence[Addends], result: Any, divisor: int = 1, label: 
     words = (f"{each.sign} {' × '.join(each.factors)}".lstrip() for each in pieces)
     left = " ".join([*words, others]).strip() or "0"
     left = left if divisor == 1 else f"({left}) / {divisor}"
-    return Written(label, left, digits.sign, number(result, digits.result), tuple(pieces), others, divisor)
+    return WrittenEquation(
+        label, left, digits.sign, number(result, digits.result), tuple(pieces), others, divisor
+    )
 
 
 def largest(terms: Numbers) -> list[int]:
@@ -136,7 +141,7 @@ def largest(terms: Numbers) -> list[int]:
     return sorted(places.tolist())
 
 
-def filled(formula: str, spelt: Mapping[str, str], attrs: Mapping[str, Any]) -> str:
+def with_numbers(formula: str, spelt: Mapping[str, str], attrs: Mapping[str, Any]) -> str:
     """A formula with a number for each field. A field for any number of inputs gets them all."""
 
     def fill(match: re.Match[str]) -> str:
@@ -147,17 +152,12 @@ def filled(formula: str, spelt: Mapping[str, str], attrs: Mapping[str, Any]) -> 
         if after in ("²", "³") and "e" in text:
             return f"({text})"
         is_free = before in "(,|[" and after not in ("²", "³", "*") and not text.endswith("j")
-        return text if is_free else _beside(text)
+        return text if is_free else factor(text)
 
     return _FIELD.sub(fill, formula)
 
 
-def _beside(text: str) -> str:
-    """A negative or a complex number needs brackets beside an operator."""
-    return f"({text})" if text.startswith(MINUS) or text.endswith("j") else text
-
-
-def _digits(work: Callable[..., Any], numbers: Sequence[Any], result: Any) -> Digits:
+def _digits(work: Callable[..., Any], numbers: Sequence[Any], result: Any) -> Precision:
     with unobserved():
         try:
             return digits_for(work, numbers, result)

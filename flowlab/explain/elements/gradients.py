@@ -1,19 +1,28 @@
 """One element of a gradient: a share from each use of the tensor, each a sum of local derivative × upstream."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
-from flowlab.engine.backward import Backward, Visit
+from flowlab.engine.backward import Backward
 from flowlab.engine.element_rule import Numbers, Route, flat, mask_of, picked
-from flowlab.engine.gradient_rules import Joint
+from flowlab.engine.gradient_rules import gradient_formula
 from flowlab.engine.nodes import Node
 from flowlab.engine.slices import SlicedGradient
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.elements.computation import Gradients, Index, Marks, is_handed_on, rule_of
-from flowlab.explain.elements.element import Column, Element, Products, Read, Source
-from flowlab.explain.elements.equations import Addends, Written, adds_up, largest, written_sum
+from flowlab.explain.elements.computation import Gradients, Index, Marks, Use, rule_of
+from flowlab.explain.elements.element import Element, FactorColumn, NumberSource, Products, Read
+from flowlab.explain.elements.equations import (
+    Addends,
+    WrittenEquation,
+    adds_up,
+    largest,
+    written_sum,
+    written_total,
+)
 from flowlab.explain.elements.values import operand_sources, spoken
+from flowlab.explain.outline.ownership import is_handed_on
 from flowlab.explain.runs.rerunning import unobserved
 from flowlab.explain.runs.results import seeds_of
 from flowlab.explain.wording import filled
@@ -21,19 +30,11 @@ from flowlab.messages import say
 from flowlab.ops.slopes import Slope
 from flowlab.ops.variables.access import READ
 
-Use = tuple[Visit, int]  # A visit, and the position of the input that got a share.
 
-
-def gradient_source(gradients: Gradients, tensor: Tensor) -> Source:
-    array = gradients.total(tensor)
+def gradient_source(gradients: Gradients, tensor: Tensor) -> NumberSource:
+    array, element = gradients.total(tensor), partial(gradient_element, gradients, tensor)
     assert array is not None
-    return Source(
-        tensor,
-        array,
-        lambda index: gradients.name(tensor, index),
-        lambda index: gradient_element(gradients, tensor, index),
-        gradients,
-    )
+    return NumberSource(tensor, array, partial(gradients.name, tensor), element, gradients)
 
 
 def gradient_element(
@@ -43,23 +44,22 @@ def gradient_element(
     source = gradient_source(gradients, tensor)
     at = int(flat(index, source.array.shape))
     if only is not None:
-        source = source._replace(array=np.add.reduce([_share(gradients, use) for use in only]))
-        source = source._replace(array=np.asarray(source.array))
-    if gradients.is_idle and not source.array.any():
-        sentence = say("elements.idle", target=gradients.target)
-        return Element(
-            gradients.computation, source, index, lambda _: None, None, [sentence], addends=np.zeros(0)
-        )
-    starts, uses = ([], only) if only is not None else arrivals_at(gradients, tensor)
+        source = source._replace(array=gradients.summed(*only))
+    is_idle, computation = gradients.is_idle and not source.array.any(), gradients.computation
+    starts, uses = ([], []) if is_idle else ([], only) if only is not None else arrivals_at(gradients, tensor)
     shares = [_seed(gradients, each, at) for each in starts] + [_products(gradients, use, at) for use in uses]
 
     def marked(earlier: Tensor) -> Numbers | None:
-        if earlier.dtype.is_floating and not any(each.terms.size for each in shares):
-            return None  # Nothing read it, which only other indices could change.
+        marks = computation.conditions_after(tensor)
+        if is_idle or (earlier.dtype.is_floating and not any(each.terms.size for each in shares)):
+            return computation.marked(marks, earlier)  # Nothing read it.
         backward, sites = gradients.with_nodes
-        return gradients.computation.marked(_marks(gradients, backward, tensor, at), earlier, sites)
+        return computation.marked(marks | _marks(gradients, backward, tensor, at), earlier, sites)
 
-    element = Element(gradients.computation, source, index, marked, products=shares)
+    element = Element(computation, source, index, marked, products=shares, addends=np.zeros(0))
+    if is_idle:
+        element.sentences.append(say("elements.idle", target=gradients.target))
+        return element
     element.addends = np.concatenate([each.terms.ravel() for each in shares])
     if not adds_up(element.addends, element.value):  # As where a share of 1e38 and another overflow.
         element.addends = np.asarray([element.value])
@@ -87,21 +87,17 @@ def arrivals_at(gradients: Gradients, tensor: Tensor) -> tuple[list[Tensor], lis
     return seeds, sorted(uses, key=lambda use: gradients.order[use[0].node])
 
 
-def _share(gradients: Gradients, use: Use) -> Numbers:
-    share = gradients.array(use[0].shares[use[1]].value)
-    assert share is not None
-    return share
-
-
 def _seed(gradients: Gradients, seed: Tensor, at: int) -> Products:
     array = gradients.array(seed)
     assert array is not None
     share, sentence = array.flat[at], say("elements.seed", target=gradients.target)
-    return Products([Column(np.array([share]))], share=share, label=say("elements.start"), sentence=sentence)
+    return Products(
+        [FactorColumn(np.array([share]))], share=share, label=say("elements.start"), sentence=sentence
+    )
 
 
 def _products(gradients: Gradients, use: Use, at: int) -> Products:
-    (visit, position), share = use, _share(gradients, use).flat[at]
+    (visit, position), share = use, gradients.summed(use).flat[at]
     node, computation = visit.node, gradients.computation
     parts = [_through(gradients, use, which, at) for which, g in enumerate(visit.upstreams) if g is not None]
     useful = [each for each in parts if each is None or each.terms.size] or parts[:1]
@@ -109,7 +105,7 @@ def _products(gradients: Gradients, use: Use, at: int) -> Products:
     if products is None or not adds_up(products.terms, share):
         formula = filled(_formula(node, position), node, computation.name)
         sentence = say("elements.only_gradient_formula", type=node.type, formula=formula)
-        products = Products([Column(np.array([share]), formula=formula)], sentence=sentence)
+        products = Products([FactorColumn(np.array([share]), formula=formula)], sentence=sentence)
     products.node, products.position, products.share = node, position, share
     products.label = say("elements.through", name=computation.name(node.outputs[0]))
     return products
@@ -123,20 +119,17 @@ def _through(gradients: Gradients, use: Use, which: int, at: int) -> Products | 
     if gradients.total(node.outputs[which]) is None or set(lacking) - {position}:
         return None
     upstream = gradient_source(gradients, node.outputs[which])
-    site = site._replace(
-        inputs=_shaped(site.inputs, position, _share(gradients, use)),
-        outputs=_shaped(site.outputs, which, upstream.array),
-    )
+    inputs = _shaped(site.inputs, position, gradients.summed(use))
+    site = site._replace(inputs=inputs, outputs=_shaped(site.outputs, which, upstream.array))
     with unobserved():
         route = rule_of(node).route(site, position, at)
     if route is None:
         return None
     source = operand_sources(computation, site)
-    arriving = Column(picked(upstream.array, route.outputs), Read(upstream, route.outputs))
+    arriving = FactorColumn(picked(upstream.array, route.outputs), Read(upstream, route.outputs))
     products = Products.of(route.local, source, arriving)
-    products.columns = [
-        x._replace(formula=filled(x.formula, node, computation.name)) for x in products.columns
-    ]
+    named = partial(filled, node=node, spell=computation.name)
+    products.columns = [each._replace(formula=named(each.formula)) for each in products.columns]
     products.sentence = _sentence(route, products)
     if route.winners is not None:
         products.winners = Read(source(position), route.winners)
@@ -159,14 +152,12 @@ def _sentence(route: Route, products: Products) -> str:
 
 
 def _formula(node: Node, position: int) -> str:
-    rules = node.definition.gradient
-    rule = rules[position] if isinstance(rules, list) else None
-    if isinstance(rule, Slope):
-        return f"{{g}} × ({rule.formula_for(node)})"
-    return rules.formula if isinstance(rules, Joint) else rule.formula_for(node) if rule else node.type
+    rules, formula = node.definition.gradient, gradient_formula(node, position)
+    is_local = isinstance(rules, list) and isinstance(rules[position], Slope)
+    return f"{{g}} × ({formula})" if is_local else formula or node.type
 
 
-def _equations(element: Element, shown: Sequence[Products]) -> Iterator[Written]:
+def _equations(element: Element, shown: Sequence[Products]) -> Iterator[WrittenEquation]:
     is_alone = len(element.products) == 1
     for each in shown:
         label = "" if is_alone else each.label
@@ -176,9 +167,9 @@ def _equations(element: Element, shown: Sequence[Products]) -> Iterator[Written]
         example = int(np.abs(each.by_example).argmax())
         own = Addends([column.values[example] for column in each.columns])
         yield written_sum([own], each.by_example[example], label=say("elements.example", number=example))
-        yield written_sum([Addends([each.by_example])], each.share, label=label or say("elements.examples"))
+        yield written_total(each.by_example, each.share, label or say("elements.examples"))
     if not is_alone:
-        yield written_sum([Addends([np.array([each.share for each in element.products])])], element.value)
+        yield written_total(np.array([each.share for each in element.products]), element.value)
 
 
 def _marks(gradients: Gradients, backward: Backward, tensor: Tensor, at: int) -> Marks:

@@ -1,6 +1,6 @@
 """One element of a variable that a run changed: old − rate × gradient, or the optimizer's rule with its slots."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,13 +10,19 @@ from flowlab.engine.run.recording import Write
 from flowlab.engine.slices import SlicedGradient
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.digits import digits_apart
-from flowlab.explain.elements.computation import Computation, Index, Marks, mark, rule_of
-from flowlab.explain.elements.element import Element, Source, named
+from flowlab.explain.elements.computation import Computation, Index, Marks, mark, rule_of, subscripted
+from flowlab.explain.elements.element import Element, NumberSource
 from flowlab.explain.elements.gradients import gradient_source
 from flowlab.explain.elements.values import operand_sources, work_out
 from flowlab.explain.runs.results import array_in
 from flowlab.messages import say
 from flowlab.scene.numbers import number
+
+
+def update_source(computation: Computation, node: Node, write: Write) -> NumberSource:
+    name = partial(subscripted, computation.name(write.handle))
+    element = partial(update_element, computation, node, write)
+    return NumberSource(write.handle, np.asarray(write.new), name, element)
 
 
 def update_element(computation: Computation, node: Node, write: Write, index: Index) -> Element:
@@ -27,13 +33,13 @@ def update_element(computation: Computation, node: Node, write: Write, index: In
     values = operand_sources(computation, site)
 
     @cache
-    def source(position: int) -> Source:
+    def source(position: int) -> NumberSource:
         label = node.definition.input_name(position)
         if not node.has("optimizes") or not position:
             return values(position)
         is_whole = label == "grad" and "indices" not in node.definition.inputs
         gradient = _gradient(computation, handle, site.inputs[position]) if is_whole else None
-        return gradient or values(position)._replace(name=named(label))
+        return gradient or values(position)._replace(name=partial(subscripted, label))
 
     def marked(earlier: Tensor) -> Numbers | None:
         marks: Marks = {}
@@ -46,30 +52,27 @@ def update_element(computation: Computation, node: Node, write: Write, index: In
         masks = [each for each in found if each is not None]
         return np.asarray(np.logical_or.reduce(masks)) if masks else None
 
-    own = Source(handle, new, named(name), lambda other: update_element(computation, node, write, other))
+    own = update_source(computation, node, write)
     element = Element(computation, own, index, marked, node, [say("elements.updated", name=name)])
-    if handle.key == node.inputs[0].key:
-        work_out(element, site, source)
-    else:
+    if handle.key != node.inputs[0].key:
         element.sentences.append(_change(name, write, index))
-    if node.has("optimizes") and handle.key == node.inputs[0].key:
-        slots = {each.handle.key: each for each in computation.results.writes[node]}
-        element.sentences += [
-            _change(node.definition.input_name(position), slots[each.key], index)
-            for position, each in enumerate(node.inputs)
-            if position and each.key in slots
-        ]
+        return element
+    work_out(element, site, source)
+    slots = {each.handle.key: each for each in computation.results.writes[node] if node.has("optimizes")}
+    for position, each in enumerate(node.inputs):
+        if position and each.key in slots:
+            element.sentences.append(_change(node.definition.input_name(position), slots[each.key], index))
     return element
 
 
-def _whole_gradient(computation: Computation, site: Site) -> Source | None:
+def _whole_gradient(computation: Computation, site: Site) -> NumberSource | None:
     position = list(site.node.definition.inputs).index("grad")
     return _gradient(computation, site.node.inputs[0], site.inputs[position], as_slices=True)
 
 
 def _gradient(
     computation: Computation, handle: Tensor, given: Numbers, *, as_slices: bool = False
-) -> Source | None:
+) -> NumberSource | None:
     """The variable's gradient, if that is what the optimizer was given, and not a clipped one, say."""
     for backward in reversed(computation.results.passes):
         total = backward.totals.get(handle.key)

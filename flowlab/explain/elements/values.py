@@ -1,7 +1,7 @@
 """One element of a value that a run computed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -12,10 +12,10 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.elements.computation import Computation, Index, rule_of
-from flowlab.explain.elements.element import Element, Products, Read, Source, index_of
-from flowlab.explain.elements.equations import Written, adds_up, written, written_sum
+from flowlab.explain.elements.element import Element, NumberSource, Products, Read
+from flowlab.explain.elements.equations import WrittenEquation, adds_up, written, written_sum
 from flowlab.explain.naming.names import called
-from flowlab.explain.runs.places import PlacedNode, is_row, original_tensor
+from flowlab.explain.places import is_row, original_tensor, place_of
 from flowlab.explain.runs.rerunning import unobserved
 from flowlab.explain.wording import code, filled
 from flowlab.messages import say
@@ -27,18 +27,14 @@ MOST_INNER = 12  # The elements inside one library call that are written out wit
 MOST_GIVEN = 8  # The inputs of one library call that are named as what it reads.
 
 
-def value_source(computation: Computation, tensor: Tensor, array: Numbers | None = None) -> Source:
+def value_source(computation: Computation, tensor: Tensor, array: Numbers | None = None) -> NumberSource:
     array = computation.array(tensor) if array is None else array
     assert array is not None
-    return Source(
-        tensor,
-        array,
-        lambda index: computation.name(tensor, index),
-        lambda index: value_element(computation, tensor, index, array),
-    )
+    element = partial(value_element, computation, tensor, array=array)
+    return NumberSource(tensor, array, partial(computation.name, tensor), element)
 
 
-def operand_sources(computation: Computation, site: Site) -> Callable[[int], Source]:
+def operand_sources(computation: Computation, site: Site) -> Callable[[int], NumberSource]:
     """The source for each of a node's inputs, by position."""
     inputs = site.node.inputs
     return cache(lambda at: value_source(computation, computation.origin(inputs[at]), site.inputs[at]))
@@ -73,17 +69,16 @@ def value_element(
     return element
 
 
-def work_out(element: Element, site: Site, source: Callable[[int], Source]) -> None:
+def work_out(element: Element, site: Site, source: Callable[[int], NumberSource]) -> None:
     """Fill an element in, by the rule of the op that made it."""
     node, rule, at = site.node, rule_of(site.node), int(flat(element.index, site.out.shape))
     with unobserved():
         working, masks = rule.working(site, at), rule.reads(site, mask_of(site.out.shape, at))
     reads = {x: Read(source(x), np.flatnonzero(mask)) for x, mask in enumerate(masks) if mask is not None}
-    element.operands = [
-        read for x, read in reads.items() if read.at.size and not _is_setting(element.computation, node, x)
-    ]
+    computation = element.computation
+    element.operands = [x for at, x in reads.items() if x.at.size and not _is_setting(computation, node, at)]
     if working is None:
-        formula = filled(node.definition.formula, node, element.computation.name) or node.type
+        formula = filled(node.definition.formula, node, computation.name) or node.type
         element.sentences.append(say("elements.only_formula", type=node.type, formula=formula))
         element.operands = [] if node.definition.elements is None else element.operands
         return
@@ -109,7 +104,7 @@ def spoken(facts: Mapping[str, Any]) -> dict[str, Any]:
     return {name: number(x) if isinstance(x, float | np.floating) else x for name, x in facts.items()}
 
 
-def _equations(element: Element, node: Node, working: Working) -> list[Written]:
+def _equations(element: Element, node: Node, working: Working) -> list[WrittenEquation]:
     lines = [written(each, node.attrs) for each in working.lines]
     if element.products:
         lines.append(written_sum([x.addends for x in element.products], element.value, working.divisor))
@@ -132,9 +127,8 @@ def _given(computation: Computation, tensor: Tensor, node: Node | None) -> str:
 def _is_setting(computation: Computation, node: Node, position: int) -> bool:
     """Whether an input is a shape or an axis that the call wrote down for itself."""
     tensor, maker = node.inputs[position], computation.maker(node.inputs[position])
-    is_own = maker is None or maker.call is node.call or tensor.call is node.call
     is_index = not node.definition.constraints(len(node.inputs))[position].tied and tensor.dtype.is_integer
-    return is_index and is_own and (maker is not None or tensor.call is node.call)
+    return is_index and (tensor.call is node.call or (maker is not None and maker.call is node.call))
 
 
 def _open_call(element: Element, site: Site, told: set[tuple[int, Index]]) -> None:
@@ -142,7 +136,7 @@ def _open_call(element: Element, site: Site, told: set[tuple[int, Index]]) -> No
     computation, node, inner = element.computation, site.node, dict[int, Element]()
     for read in element.operands:
         tensor = read.source.tensor
-        which = tensor.key, index_of(read)
+        which = tensor.key, read.first
         is_new = read.at.size == 1 and which not in told
         if is_new and len(told) < MOST_INNER and _is_on_the_way(computation, tensor, node):
             told.add(which)
@@ -178,7 +172,8 @@ def _given_to_call(computation: Computation, tensors: Sequence[Tensor], user: No
         each = waiting.pop()
         maker = computation.maker(each)
         is_turns_input = maker is not None and is_row(maker) and maker is not user
-        if maker is None or maker.definition is READ or is_turns_input or not _same_call(maker, user):
+        is_own = maker is not None and maker.call is user.call and place_of(maker) == place_of(user)
+        if maker is None or maker.definition is READ or is_turns_input or not is_own:
             if not computation.is_literal(each):
                 yield each
         elif not maker.has("measures"):
@@ -193,16 +188,10 @@ def _read_by_call(element: Element, node: Node) -> list[Read]:
     if len(given) > MOST_GIVEN or (not element.inner and {x.key for x in given} <= {x.key for x in own}):
         return element.operands
     # Only the call is gone back through, as one of its inputs may have been made from another.
-    own_mask = {
-        element.source.tensor.key: mask_of(shape := element.source.array.shape, flat(element.index, shape))
-    }
-    ends = {each.key for each in given}
-    marked = (
-        (x, computation.marked(own_mask, x, ends=ends)) for x in given if computation.array(x) is not None
-    )
-    return [
-        Read(value_source(computation, x), np.flatnonzero(mask)) for x, mask in marked if mask is not None
-    ]
+    shape, ends = element.source.array.shape, {each.key for each in given}
+    marks = {element.source.tensor.key: mask_of(shape, flat(element.index, shape))}
+    masks = ((x, computation.marked(marks, x, ends=ends)) for x in given if computation.array(x) is not None)
+    return [Read(value_source(computation, x), np.flatnonzero(mask)) for x, mask in masks if mask is not None]
 
 
 def _opened_terms(products: Products, inner: Mapping[int, Element]) -> Numbers:
@@ -212,8 +201,3 @@ def _opened_terms(products: Products, inner: Mapping[int, Element]) -> Numbers:
     if part is None or part.addends is None:
         return products.terms.ravel()
     return -part.addends if products.negated else part.addends
-
-
-def _same_call(first: Node, second: Node) -> bool:
-    places = (each.place if isinstance(each, PlacedNode) else () for each in (first, second))
-    return first.call is second.call and len(set(places)) == 1

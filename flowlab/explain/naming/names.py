@@ -4,23 +4,23 @@ import ast
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, takewhile
+from itertools import accumulate, chain, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from flowlab.engine import nest
 from flowlab.engine.backward import Backward
-from flowlab.engine.calls import Call
 from flowlab.engine.context import context
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.stacks import Site
 from flowlab.engine.primitives import CONST
 from flowlab.engine.slices import IndexedSlices, SlicedGradient
-from flowlab.engine.stacks import Site
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
-from flowlab.explain.naming.source import learner_sites, locate
-from flowlab.explain.naming.targets import Path, target_of
+from flowlab.explain.naming.source import learner_sites, locate, syntax_of
+from flowlab.explain.naming.targets import Path, subscripts, target_of
 from flowlab.messages import say
 from flowlab.ops.variables.access import READ
 from flowlab.ops.variables.variable import Variable
@@ -48,6 +48,7 @@ class Name(NamedTuple):
     text: str
     given: bool = False  # Whether the learner chose it. If not, it is an expression or the graph's own name.
     is_global: bool = False
+    short: str = ""  # For the picture, where the box around it says the rest.
 
 
 def name_of(thing: Any) -> str:
@@ -93,9 +94,8 @@ def own_sites(call: Call | None) -> list[Site]:
 def is_learners_own(variable: Operand | None) -> bool:
     """Whether the learner asked for this very variable, and not for a layer or an optimizer that has it."""
     call: Call | None = getattr(variable, "call", None)
-    return called(call).endswith(("Variable", "_variable", "add_weight")) or (
-        call is not None and call.result is variable
-    )
+    is_result = call is not None and call.result is variable
+    return is_result or called(call).endswith(("Variable", "_variable", "add_weight"))
 
 
 def call_of(backward: Backward) -> Call | None:
@@ -111,6 +111,11 @@ def path_in_result(thing: Tensor | Node) -> Path | None:
     return None if call is None or call.result is None else _paths(call).get(id(thing))
 
 
+def is_returned(*things: Tensor | Node) -> bool:
+    """Whether any of them was handed to the learner by its call."""
+    return any(path_in_result(each) is not None for each in things)
+
+
 def literal(value: Any) -> str:
     """A constant, as it might have been typed."""
     array = np.asarray(value)
@@ -123,14 +128,12 @@ def literal(value: Any) -> str:
 
 def expression(call: Call | None) -> str:
     """The expression that made a call, without its module names: "matmul(x, w)"."""
-    sites = learner_sites(call)
-    return spelt_code(locate(sites[0]).node) if sites and called(call) not in STAGED else ""
+    return "" if _is_unwritten(call) else spelt_code(syntax_of(call))
 
 
 def operand_name(call: Call | None, position: int) -> str:
     """The Python name that was passed as one of a call's two operands, if it was a plain name."""
-    sites = learner_sites(call)
-    match locate(sites[0]).node if sites and called(call) not in STAGED else None:
+    match None if _is_unwritten(call) else syntax_of(call):
         case (
             ast.BinOp(left=left, right=right)
             | ast.AugAssign(target=left, value=right)
@@ -157,6 +160,14 @@ def outermost(text: str) -> str:
     return "".join(character for character, depth in zip(text, depths, strict=True) if depth == 0)
 
 
+def _is_unwritten(call: Call | None) -> bool:
+    """Whether AutoGraph made the call for a statement, as it makes a `not` and an `and` for a `break`."""
+    if called(call) not in ("not", "and") or not (sites := learner_sites(call)):
+        return called(call) in STAGED
+    _, position, node = locate(sites[0])
+    return not isinstance(node, ast.UnaryOp | ast.BoolOp) or position[2] != node.col_offset
+
+
 def _variable(variable: Variable) -> Name:
     own = assigned(variable.call, ()) if is_learners_own(variable) else None
     path = getattr(variable, "name", "Variable").removesuffix(":0")
@@ -173,10 +184,11 @@ def _node(node: Node) -> Name:
     if (path := path_in_result(node)) is not None:
         # A name that only repeats the type, such as PrintV2_1, is not one that the learner would know.
         is_type = node.name.rpartition("/")[2].startswith(node.type)
-        return assigned(node.call, path) or Name(
-            f"tf.{called(node.call)}" if is_type and not outputs else node.name
-        )
-    if outputs and (outputs[0].variable is not None or path_in_result(outputs[0]) is not None):
+        text = f"tf.{called(node.call)}" if is_type and not outputs else node.name
+        return assigned(node.call, path) or Name(text)
+    if outputs and is_returned(*outputs[1:]):  # The name of one result would not do for the others.
+        return assigned(node.call, ()) or Name(expression(node.call) or node.name)
+    if outputs and (outputs[0].variable is not None or is_returned(outputs[0])):
         return naming(outputs[0])
     return _inner(outputs[0]) if outputs else Name(node.name)
 
@@ -186,7 +198,7 @@ def _tensor(tensor: Tensor) -> Name:
         return naming(tensor.slices)
     if isinstance(tensor, SymbolicTensor):
         name = _symbolic(tensor)
-        part = _part_of_slices(tensor)
+        part = _parts(tensor.call).get(id(tensor))
         return name._replace(text=f"{name.text}.{part}") if part and not name.text.endswith(part) else name
     original = vars(tensor).get("original")
     if original is not None:
@@ -197,13 +209,9 @@ def _tensor(tensor: Tensor) -> Name:
     return assigned(tensor.call, ()) or Name(expression(tensor.call) or literal(tensor.value))
 
 
-def _part_of_slices(tensor: Tensor) -> str:
-    """Which part it is of some slices that its call returned, if any."""
-    return "" if path_in_result(tensor) is None else _parts(tensor.call).get(id(tensor), "")
-
-
 @lru_cache(maxsize=1)
 def _parts(call: Call) -> dict[int, str]:
+    """By identity, which part each tensor is of some slices that the call returned."""
     returned = (leaf for leaf in nest.flatten(call.result) if isinstance(leaf, IndexedSlices))
     return {id(part): name for each in returned for name, part in vars(each).items()}
 
@@ -223,10 +231,12 @@ def _symbolic(tensor: SymbolicTensor) -> Name:
         return name
     if op.gradient_of is not None:
         return _inner(tensor)
-    if _has_name_argument(op.call):
-        return Name(op.name.rpartition("/")[2], given=True)
+    for keyword in getattr(syntax_of(op.call), "keywords", ()):
+        if keyword.arg == "name":  # It names the op, or the scope of all that a layer made.
+            parts = op.name.removeprefix(f"{op.call.scope}/").split("/")
+            return Name(parts[: ast.unparse(keyword.value).count("/") + 1][-1], given=True)
     text = expression(op.call)
-    return Name(text + "".join(f"[{index!r}]" for index in path) if text else op.name)
+    return Name(text + subscripts(path) if text else op.name)
 
 
 def _inner(tensor: SymbolicTensor) -> Name:
@@ -265,17 +275,13 @@ def _as_gradient(tensor: SymbolicTensor) -> str | None:
 def _meanings(backward: Backward) -> dict[int, _Meaning]:
     """One tensor may be several derivatives. A source's gradient wins, then a whole one, then a part."""
     meanings: dict[int, _Meaning] = {}
-    for node, _, shares in reversed(backward.steps):
+    for node, _, shares in reversed(backward.visits):
         for index, share in shares.items():
             meanings[share.value.key] = _Meaning(backward.targets, node.inputs[index], node)
             if isinstance(share.local, Tensor):
                 meanings[share.local.key] = _Meaning(node.outputs, node.inputs[index])
-    wholes = [
-        pair
-        for step in reversed(backward.steps)
-        for pair in zip(step.node.outputs, step.upstreams, strict=True)
-    ]
-    for tensor, total in (*wholes, *zip(backward.sources, backward.gradients, strict=True)):
+    wholes = (zip(each.node.outputs, each.upstreams, strict=True) for each in reversed(backward.visits))
+    for tensor, total in chain(*wholes, zip(backward.sources, backward.gradients, strict=True)):
         if isinstance(total, SlicedGradient):
             for name, part in vars(total.slices).items():
                 meanings[part.key] = _Meaning(backward.targets, tensor, part=name)
@@ -285,14 +291,8 @@ def _meanings(backward: Backward) -> dict[int, _Meaning]:
 
 
 def assigned(call: Call | None, path: Path) -> Name | None:
-    target = None if called(call) in STAGED else target_of(own_sites(call), path)
+    target = None if _is_unwritten(call) else target_of(own_sites(call), path)
     return None if target is None else Name(target.name.replace("`", "'"), True, target.is_global)
-
-
-def _has_name_argument(call: Call) -> bool:
-    sites = learner_sites(call)
-    node = locate(sites[0]).node if sites else None
-    return isinstance(node, ast.Call) and any(keyword.arg == "name" for keyword in node.keywords)
 
 
 @lru_cache(maxsize=4096)

@@ -3,13 +3,14 @@
 import ast
 import linecache
 import warnings
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePath
 from types import CodeType
 from typing import NamedTuple
 
-from flowlab.engine.calls import Call
-from flowlab.engine.stacks import OTHERS_CODE, Site
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.stacks import OTHERS_CODE, Site
 from flowlab.explain.naming.cells import cell_that_defined
 from flowlab.messages import say
 
@@ -61,6 +62,11 @@ class Syntax:
             if isinstance(parent, _CALLERS + _TESTS):
                 self._ending_at.setdefault((parent.end_lineno, parent.end_col_offset), []).append(parent)
 
+    def around(self, node: ast.AST | None) -> Iterator[ast.AST]:
+        """All that a node is inside, innermost first."""
+        while node in self.parents:
+            yield (node := self.parents[node])
+
     def node_at(self, position: Position) -> ast.expr | ast.stmt | None:
         line, last_line, column, last_column = position
         nodes = self._ending_at.get((last_line, last_column), [])
@@ -93,6 +99,12 @@ def learner_sites(call: Call | None) -> list[Site]:
     """A call's sites, innermost first, without those in installed libraries such as NumPy."""
     sites = [] if call is None else call.sites
     return [site for site in sites if not any(part in site[0].co_filename for part in OTHERS_CODE)] or sites
+
+
+def syntax_of(call: Call | None) -> ast.AST | None:
+    """The learner's expression that made a call, if its source can be had."""
+    sites = learner_sites(call)
+    return locate(sites[0]).node if sites else None
 
 
 def place_of(call: Call | None) -> Place | None:

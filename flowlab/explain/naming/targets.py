@@ -8,13 +8,12 @@ from functools import lru_cache
 from types import CodeType
 from typing import NamedTuple
 
-from flowlab.engine.stacks import Site
+from flowlab.engine.origins.stacks import Site
 from flowlab.explain.naming.source import Syntax, locate
 
 Path = tuple[int | str, ...]  # The indices and keys that lead from a value to the tensor inside it.
 
-_FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda
-_LOOPS = ast.For, ast.While
+_REPEATED = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.For, ast.While
 
 
 class Target(NamedTuple):
@@ -85,22 +84,16 @@ def _assigned(syntax: Syntax, statement: ast.AST, target: ast.expr, path: Path) 
     if name == "_":
         return _Fate()
     returned = _returned_as(syntax, statement, name)
-    return _Fate(name + _subscripts(path), None if returned is None else (*returned, *path))
+    return _Fate(name + subscripts(path), None if returned is None else (*returned, *path))
 
 
 def _returned_as(syntax: Syntax, statement: ast.AST, name: str) -> Path | None:
     """Where in its function's result a local name ends up, if this statement is the last to assign it."""
-    function = syntax.parents.get(statement)
-    while function is not None and not isinstance(function, _FUNCTIONS + _LOOPS):
-        function = syntax.parents.get(function)
+    function = next((each for each in syntax.around(statement) if isinstance(each, _REPEATED)), None)
     if not isinstance(function, ast.FunctionDef):
         return None
     here = getattr(statement, "end_lineno", 0)
-    later = [
-        node
-        for node in ast.walk(function)
-        if isinstance(node, ast.Name) and node.id == name and node.lineno > here
-    ]
+    later = [x for x in ast.walk(function) if isinstance(x, ast.Name) and x.id == name and x.lineno > here]
     if any(isinstance(use.ctx, ast.Store) for use in later):
         return None
     for use in later:
@@ -124,9 +117,9 @@ def _read_bytecode(site: Site, path: Path) -> _Fate:
         case [("RETURN_VALUE", _), *_]:
             return _Fate(returned=path)
         case [(store, name), *_] if store.startswith("STORE_") and name:
-            return _Fate((name if isinstance(name, str) else name[0]) + _subscripts(path))
+            return _Fate((name if isinstance(name, str) else name[0]) + subscripts(path))
         case [(_, str(owner)), ("STORE_ATTR", name)]:
-            return _Fate(f"{owner}.{name}{_subscripts(path)}")
+            return _Fate(f"{owner}.{name}{subscripts(path)}")
     return _Fate()
 
 
@@ -135,5 +128,5 @@ def _instructions(code: CodeType) -> list[dis.Instruction]:
     return [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
 
 
-def _subscripts(path: Path) -> str:
+def subscripts(path: Path) -> str:
     return "".join(f"[{index!r}]" for index in path)

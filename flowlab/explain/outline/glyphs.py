@@ -50,12 +50,7 @@ def changes_variable(node: Node) -> bool:
 
 def function_of(unit: Unit) -> str:
     """What the learner called, with an operator spelt as its function: "multiply"."""
-    if (
-        unit.main is not None
-        and unit.role == "op"
-        and len(unit.working) > 1
-        and (op := library_op(unit.main))
-    ):
+    if unit.main and unit.role == "op" and len(unit.working) > 1 and (op := library_op(unit.main)):
         return op.name
     if unit.main is not None and (unit.is_part or not called(unit.call)):
         return type_word(unit.main)
@@ -122,16 +117,13 @@ def formula_of(unit: Unit, outline: Outline) -> str:
         return f" {node.definition.symbol} ".join(map(outline.name, node.inputs))
     if called(unit.call) == "__getitem__" and not unit.is_part and (written := expression(unit.call)):
         return outline.subscripts.get(unit, written)
-    is_worked = node is not None and (
-        unit.inputs or infix_of(node) or unit.is_part or not expression(unit.call)
-    )
-    if node is not None and node.definition.formula and is_worked:
+    written = "" if unit.inputs or unit.is_part else expression(unit.call)
+    if node is not None and node.definition.formula and (infix_of(node) or not written):
         formula = filled(node.definition.formula, node, outline.name)
         axis = "" if "{axis}" in node.definition.formula else _axis_of(node)
         return f"{formula[:-1]}, axis={axis})" if axis and formula.endswith(")") else formula
-    if not unit.inputs and not unit.is_part and (written := expression(unit.call)):
-        return written
-    return f"{function_of(unit)}({shorten(', '.join(map(outline.name, unit.inputs)), LONGEST_ARGUMENTS)})"
+    arguments = shorten(", ".join(map(outline.name, unit.inputs)), LONGEST_ARGUMENTS)
+    return written or f"{function_of(unit)}({arguments})"
 
 
 def input_labels(unit: Unit) -> list[str]:
@@ -139,15 +131,10 @@ def input_labels(unit: Unit) -> list[str]:
     node, count = sole_node(unit), len(unit.inputs)
     if unit.role == "variable":
         return [say("outline.initial_value")] * count
-    if (
-        node is None
-        or node.definition.type == WHILE.type
-        or kind_of(unit) != "op"
-        or node.has("branches", "commutes", "adds", "summarizes")
-        or count > 4
-    ):
+    if node is None or not 1 < count <= 4 or kind_of(unit) != "op":
         return [""] * count
-    return [str(index + 1) if count > 1 else "" for index in range(count)]
+    is_unordered = node.type == WHILE.type or node.has("branches", "commutes", "adds", "summarizes")
+    return ["" if is_unordered else str(index + 1) for index in range(count)]
 
 
 def sole_node(unit: Unit) -> Node | None:
@@ -163,7 +150,7 @@ def shape_text(dims: shapes.Dims) -> str:
 def _literal_operand(tensor: Tensor, outline: Outline) -> str:
     if tensor.key not in outline.literals:
         return ""
-    text, is_name, _ = outline.naming(tensor)
+    text, is_name, *_ = outline.naming(tensor)
     if len(text) <= LONGEST_OPERAND or not tensor.dims:
         return text
     return shorten(text, LONGEST_OPERAND) if is_name else "[…]"

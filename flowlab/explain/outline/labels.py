@@ -2,8 +2,8 @@
 
 import re
 
-from flowlab.engine.enclosures import around
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.enclosures import around
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import STAGED, Name, assigned, called, function_word, naming, own_sites
@@ -32,9 +32,7 @@ def label_of(tensor: Tensor, node: Node | None, *, is_computed: bool, is_result:
         is_named = bool(node.enclosure) and tensor in getattr(getattr(node, "graph", None), "names", ())
         if not (name.given if is_staged or is_named else is_result):
             return Name(shorten(op.name if (op := library_op(node)) else type_word(node), LONGEST_LABEL))
-        layers = (
-            each for each in around(node.enclosure) if any(key == tensor.key for _, key in each.results)
-        )
+        layers = (x for x in around(node.enclosure) if any(key == tensor.key for _, key in x.results))
         if not name.given and (layer := next(layers, None)):
             return Name(shorten(layer.name, LONGEST_NAME))
         if not name.given and (op := library_op(node)) and is_librarys_work(node):
@@ -75,21 +73,21 @@ def type_word(node: Node) -> str:
 
 def loop_names(loop: Node, body: Subgraph) -> list[Name]:
     """What the learner calls each loop variable: as their function's argument, its next value or its first."""
-    if any(
-        each in body.names for each in body.parameters
-    ):  # AutoGraph knows them, and so does a recurrent layer.
+    if any(each in body.names for each in body.parameters):  # AutoGraph or a recurrent layer knows them.
         return [Name(body.names.get(each, "…"), each in body.names) for each in body.parameters]
-    sites = next((own_sites(op.call) for op in body.operations if op.call.parent is loop.call), [])
-    code = sites[-1][0] if sites and called(loop.call) == "while_loop" else None
-    # The one parameter too many is a hidden counter.
-    is_one_each = code is not None and len(body.parameters) - code.co_argcount in (0, 1)
-    names = (
-        [Name(each, True) for each in code.co_varnames[: code.co_argcount]] if code and is_one_each else []
-    )
+    arguments = arguments_of(loop, body) if called(loop.call) == "while_loop" else ()
+    is_one_each = len(body.parameters) - len(arguments) in (0, 1)  # The one too many is a hidden counter.
+    names = [Name(each, True) for each in arguments if is_one_each]
     for ends in list(zip(loop.attrs["body"].results, loop.inputs, strict=False))[len(names) :]:
         given = (name for name in map(naming, ends) if name.given)
         names.append(next(given, Name(f"loop_vars[{len(names)}]")))
     return names
+
+
+def arguments_of(loop: Node, body: Subgraph) -> tuple[str, ...]:
+    """Those of the learner's function that a loop's body or test was traced from."""
+    sites = next((own_sites(op.call) for op in body.operations if op.call.parent is loop.call), [])
+    return sites[-1][0].co_varnames[: sites[-1][0].co_argcount] if sites else ()
 
 
 def _from_bodies(tensor: Tensor, node: Node) -> Name | None:

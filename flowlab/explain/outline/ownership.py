@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from flowlab.engine.calls import Call
-from flowlab.engine.enclosures import Enclosure, around
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.enclosures import Enclosure, around
 from flowlab.engine.primitives import CONST, PLACEHOLDER
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import SymbolicTensor, Tensor
-from flowlab.explain.naming.names import STAGED, called, is_learners_own, naming
+from flowlab.explain.naming.names import STAGED, called, is_learners_own, is_returned, naming
 from flowlab.ops.control_flow.loop_node import WHILE
+from flowlab.ops.identity import IDENTITY
 from flowlab.ops.math.broadcasting import SHAPE
 from flowlab.ops.variables.access import READ
 from flowlab.ops.variables.variable import Variable
@@ -44,7 +45,9 @@ def owners(nodes: Sequence[Node], opened: Collection[Call], split: Collection[Ca
         elif (op := library_op(node)) and (stands_alone(node) or is_librarys_work(node)):
             found[node] = node.call, op
         elif stands_alone(node):
-            user = first_user.get(node.outputs[0].key) if node.definition in (CONST, SHAPE) else None
+            # What the learner was handed needs its own node, or its wire would seem to leave its user.
+            is_detail = node.definition in (CONST, SHAPE) and not is_returned(node.outputs[0])
+            user = first_user.get(node.outputs[0].key) if is_detail else None
             found[node] = found[user] if user is not None and user.call is node.call else node
         else:
             found[node] = node.call
@@ -82,6 +85,18 @@ def with_bodies(ops: Iterable[Operation]) -> list[Operation]:
     return listed
 
 
+def is_handed_on(node: Node) -> bool:
+    """Whether it is a copy that the learner did not ask for."""
+    return node.definition is IDENTITY and called(node.call) != "identity"
+
+
+def is_function_result(node: Node) -> bool:
+    """Whether it is the copy through which a `tf.function` hands out a result."""
+    if not isinstance(node, Operation) or node.control_inputs or not is_handed_on(node):
+        return False
+    return isinstance(node.graph, Subgraph) and node.outputs[0] in node.graph.results
+
+
 def is_housekeeping(call: Call | None) -> bool:
     name = called(call)
     initializes = name.endswith("variables_initializer") or name.startswith("initialize_")
@@ -111,20 +126,12 @@ def _variables_own(nodes: Sequence[Node]) -> dict[Node, Owner]:
 
 def _split_calls(nodes: Sequence[Node], holders: set[Call]) -> set[Call]:
     """The calls whose ops are drawn one by one: layers, imported graphs, and loops that need preparing."""
-    working = (node for node in nodes if node.definition not in (CONST, READ, PLACEHOLDER))
-    preparing = {node.call for node in working if not bodies_of(node)} & holders
-    enclosed = Counter(
-        call for call, _ in {(node.call, node.enclosure) for node in nodes if _is_working(node)}
-    )
-    preparing |= {call for call, count in enclosed.items() if count > 1 and called(call) not in OPTIMIZERS}
-    preparing |= {
-        node.call for node in nodes if node.enclosure and node.enclosure.results and is_librarys_work(node)
-    }
-    return _layers(nodes) | preparing | {node.call for node in nodes if called(node.call) in IMPORTERS}
-
-
-def _is_working(node: Node) -> bool:
-    return node.gradient_of is None and node.definition not in (CONST, READ, PLACEHOLDER)
+    working = [node for node in nodes if node.definition not in (CONST, READ, PLACEHOLDER)]
+    split = {node.call for node in working if not bodies_of(node)} & holders
+    enclosed = Counter(call for call, _ in {(x.call, x.enclosure) for x in working if x.gradient_of is None})
+    split |= {call for call, count in enclosed.items() if count > 1 and called(call) not in OPTIMIZERS}
+    split |= {x.call for x in nodes if x.enclosure and x.enclosure.results and is_librarys_work(x)}
+    return split | _layers(nodes) | {node.call for node in nodes if called(node.call) in IMPORTERS}
 
 
 def _is_implied_read(node: Node) -> bool:
@@ -136,17 +143,10 @@ def _layers(nodes: Sequence[Node]) -> set[Call]:
     """The calls that use variables of their own making, as a layer does. Each is a box that opens."""
     reads = (node for node in nodes if node.definition is READ)
     weights = {read.outputs[0].key for read in reads if not is_learners_own(read.inputs[0].variable)}
-    users = {
-        node.call
-        for node in nodes
-        if node.gradient_of is None and any(tensor.key in weights for tensor in node.inputs)
-    }
+    forward = (node for node in nodes if node.gradient_of is None)
+    users = {node.call for node in forward if any(tensor.key in weights for tensor in node.inputs)}
     sizes = Counter(node.call for node in nodes if node.definition not in (CONST, READ))
-    return {
-        call
-        for call in users
-        if sizes[call] > 1 and called(call) not in OPTIMIZERS and not is_housekeeping(call)
-    }
+    return {x for x in users if sizes[x] > 1 and called(x) not in OPTIMIZERS and not is_housekeeping(x)}
 
 
 def is_slot(handle: Tensor) -> bool:

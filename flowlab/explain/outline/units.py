@@ -1,21 +1,20 @@
 """A graph as the learner wrote it: one unit for each of their calls, however many nodes the call made."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from flowlab.engine.calls import Call
-from flowlab.engine.enclosures import around
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.enclosures import around
 from flowlab.engine.primitives import CONST, PLACEHOLDER
-from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.explain.naming.names import (
     Name,
     called,
     function_word,
+    is_returned,
     literal,
     naming,
     operand_name,
@@ -26,6 +25,7 @@ from flowlab.explain.outline.ownership import (
     OPTIMIZERS,
     Owner,
     bodies_of,
+    is_function_result,
     is_housekeeping,
     is_librarys_work,
     is_slot,
@@ -33,7 +33,6 @@ from flowlab.explain.outline.ownership import (
     owners,
 )
 from flowlab.ops.control_flow.loop_node import WHILE
-from flowlab.ops.identity import IDENTITY
 from flowlab.ops.math.broadcasting import SHAPE
 from flowlab.ops.math.casting import CAST
 from flowlab.scene.numbers import shorten
@@ -78,6 +77,11 @@ class Unit:
         return self.main is not None and self.main.gradient_of is not None
 
 
+def is_working(unit: Unit) -> bool:
+    """Whether it is an op of the forward pass."""
+    return unit.role == "op" and not unit.is_gradient
+
+
 class Outline:
     """The units of some nodes, in the order they were made, and the learner's names for them.
 
@@ -104,7 +108,6 @@ class Outline:
         self._edges: dict[int, Tensor] = {}
         self._ids: dict[int, str] = {}
         self._names: dict[int | Unit, Name] = {}
-        self._short_names: dict[int, str] = {}
         self._gather(nodes, owners(nodes, opened, split), hidden)
         self._connect(shown)
         self._identify()
@@ -113,12 +116,19 @@ class Outline:
         """The tensor that is drawn for this one. Every read of a variable is drawn as the variable."""
         return self._edges.get(tensor.key, tensor)
 
+    def key(self, tensor: Tensor) -> int:
+        """That of its edge."""
+        return self.edge(tensor).key
+
     def maker(self, tensor: Tensor) -> Unit | None:
-        return self._makers.get(self.edge(tensor).key)
+        return self._makers.get(self.key(tensor))
+
+    def unit(self, thing: Tensor | Node) -> Unit | None:
+        return self.maker(thing) if isinstance(thing, Tensor) else self.unit_of.get(thing)
 
     def id_of(self, tensor: Tensor) -> str | None:
         """The id of the tensor's edge, or None if it is hidden inside a unit."""
-        return self._ids.get(self.edge(tensor).key)
+        return self._ids.get(self.key(tensor))
 
     def prerequisites(self, unit: Unit) -> list[Unit]:
         return [maker for tensor in unit.inputs if (maker := self.maker(tensor))] + unit.controls
@@ -132,7 +142,7 @@ class Outline:
         """Whether the tensor's call handed it to the learner. Of an eager call, only the last node's are."""
         node = self.made_by.get(tensor.key)
         if node is None or node.call.result is not None:
-            return node is None or path_in_result(tensor) is not None
+            return node is None or is_returned(tensor)
         return node is self._last_of[node.call]
 
     def naming(self, thing: Tensor | Unit) -> Name:
@@ -155,49 +165,19 @@ class Outline:
     def name(self, thing: Tensor | Unit) -> str:
         return self.naming(thing).text
 
-    def rename(self, tensor: Tensor, name: str | Name, *, short: str = "") -> None:
-        """The `short` name is for the picture, where the box around the tensor says the rest."""
-        key = self.edge(tensor).key
-        self._names[key] = Name(name, given=True) if isinstance(name, str) else name
-        self._short_names[key] = short
-
-    def short_name(self, tensor: Tensor) -> str:
-        return self._short_names.get(self.edge(tensor).key) or self.name(tensor)
-
-    def number_repeats(self, units: Iterable[Unit]) -> None:
-        """Tell apart those of these units' names that are the same: h#1, h#2."""
-        names: dict[int | Unit, Name] = {}
-        for unit in units:
-            if unit.main is not None and unit.main.has("summarizes") and not naming(unit.main).given:
-                continue  # It goes by its tag, which is often the name of the tensor that it logs.
-            if unit in self._names:
-                names[unit] = self._names[unit]
-            elif unit.role != "parameter" and (
-                self.naming(unit).given or unit.is_part or len(unit.outputs) > 1
-            ):
-                names.update({tensor.key: self.naming(tensor) for tensor in unit.outputs})
-        totals, seen = Counter(name.text for name in names.values()), Counter[str]()
-        for key, name in names.items():
-            if totals[name.text] > 1:
-                seen[name.text] += 1
-                self._names[key] = name._replace(text=f"{name.text}#{seen[name.text]}")
-                if isinstance(key, int) and name.given and self._short_names.get(key):
-                    self._short_names[key] += f"#{seen[name.text]}"
+    def rename(self, thing: Tensor | Unit, name: Name) -> None:
+        self._names[thing if isinstance(thing, Unit) else self.key(thing)] = name
 
     def _gather(self, nodes: Sequence[Node], owner_of: Mapping[Node, Owner], hidden: Collection[int]) -> None:
         units: dict[object, Unit] = {}
         outside = Unit("outside", None)
         for node in nodes:
             for tensor in node.inputs:
-                if (
-                    self.maker(tensor) is None
-                    and tensor.key not in self.literals
-                    and tensor.key not in hidden
-                ):
+                if not (self.maker(tensor) or tensor.key in self.literals or tensor.key in hidden):
                     self._admit(tensor, node, outside)
             if node.outputs and node.outputs[0].key in self._makers:
                 continue  # A capture of something that is drawn already.
-            if _is_function_result(node) or self._converts_input(node):
+            if is_function_result(node) or self._converts_input(node):
                 self._edges[node.outputs[0].key] = self.edge(node.inputs[0])
                 continue
             if (owner := owner_of[node]) is None:
@@ -210,7 +190,7 @@ class Outline:
             for tensor in node.outputs:
                 self._makers[tensor.key], self.made_by[tensor.key] = unit, node
         for unit in units.values():
-            unit.main, unit.role = _casting(unit)
+            unit.main, unit.role = _main_and_role(unit)
             if unit.role in ("variable", "constant"):
                 origin = _origin(unit.main.outputs[0])
                 unit.call = getattr(origin, "call", unit.call)
@@ -253,7 +233,7 @@ class Outline:
             if unit.main is not None and unit.main.definition is WHILE:
                 self._enter_loop(unit.main)
         drawn = (*shown, *(tensor for unit in self.units for tensor in unit.inputs))
-        wanted = {self.edge(tensor).key for tensor in drawn}
+        wanted = {self.key(tensor) for tensor in drawn}
         for unit in self.units:
             if unit.main is not None:
                 unit.outputs = self._outputs(unit, unit.main, wanted)
@@ -262,7 +242,7 @@ class Outline:
         """In `x_train * w`, a list or a NumPy array is too long to write out, but has a name."""
         for position, tensor in enumerate(node.inputs):
             if tensor.key in self.literals and tensor.dims and (name := operand_name(node.call, position)):
-                self.rename(tensor, shorten(name, LONGEST_NAME))
+                self.rename(tensor, Name(shorten(name, LONGEST_NAME), given=True))
 
     def _inputs(self, unit: Unit) -> list[Tensor]:
         def is_foreign(tensor: Tensor) -> bool:
@@ -274,7 +254,7 @@ class Outline:
         uses = list(filter(is_foreign, self._uses(unit)))
         if len(unit.working) == 1 and not bodies_of(unit.working[0]):
             return uses
-        return list({self.edge(tensor).key: tensor for tensor in uses}.values())
+        return list({self.key(tensor): tensor for tensor in uses}.values())
 
     def _uses(self, unit: Unit) -> list[Tensor]:
         if unit.role in ("gradients", "optimizer"):
@@ -283,7 +263,7 @@ class Outline:
             losses = [tag.subject for tag in tags if tag.role == "seed" and isinstance(tag.subject, Tensor)]
             others = [tensor for node in unit.nodes if node.gradient_of is None for tensor in node.inputs]
             updated = {tensor.key for tensor in others if tensor.variable is not None}
-            return losses + [tensor for tensor in others if self.edge(tensor).key not in updated]
+            return losses + [tensor for tensor in others if self.key(tensor) not in updated]
         if unit.main is not None and (bodies := bodies_of(unit.main).values()):
             choice = [] if unit.main.definition is WHILE else [unit.main.inputs[0]]
             return choice + [tensor for body in bodies for tensor in body.results]
@@ -291,18 +271,15 @@ class Outline:
 
     def _controls(self, unit: Unit) -> list[Unit]:
         ops = (node for node in unit.nodes if isinstance(node, Operation) and unit.role != "variable")
-        waited = dict.fromkeys(
-            self.unit_of[each] for op in ops for each in op.control_inputs if each in self.unit_of
-        )
+        waited = dict.fromkeys(self.unit_of.get(each) for op in ops for each in op.control_inputs)
         skipped = "optimizer" if unit.role == "housekeeping" else None  # It initializes the slots too.
-        return [other for other in waited if other is not unit and other.role != skipped]
+        return [other for other in waited if other and other is not unit and other.role != skipped]
 
     def _enter_loop(self, loop: Node) -> None:
         """Lead each loop variable's first value to the test and the body."""
         for body in bodies_of(loop).values():
-            for parameter, start, name in zip(
-                body.parameters, loop.inputs, loop_names(loop, body), strict=False
-            ):
+            names = loop_names(loop, body)
+            for parameter, start, name in zip(body.parameters, loop.inputs, names, strict=False):
                 unit = self._makers[parameter.key]
                 unit.role, unit.inputs = "parameter", [] if start.key in self.literals else [start]
                 self._names[parameter.key] = name
@@ -311,25 +288,22 @@ class Outline:
         if unit.role == "variable":
             return list(main.outputs)
         made = (tensor for node in unit.nodes for tensor in node.outputs if tensor.key not in self._edges)
-        outputs = [tensor for tensor in made if tensor.key in wanted or path_in_result(tensor) is not None]
+        outputs = [tensor for tensor in made if tensor.key in wanted or is_returned(tensor)]
+        if unit.role == "gradients":
+            outputs.sort(key=lambda tensor: str(path_in_result(tensor) or ""))
         if outputs or unit.role in ("optimizer", "housekeeping"):
-            return (
-                sorted(outputs, key=lambda tensor: str(path_in_result(tensor) or ""))
-                if unit.role == "gradients"
-                else outputs
-            )
+            return outputs
         return [tensor for tensor in main.outputs if tensor.dtype.name != "variant"]
 
     def _identify(self) -> None:
         for index, unit in enumerate(self.units):
             unit.id = unit.main.name if isinstance(unit.main, Operation) else f"#{index}"
             for position, tensor in enumerate(unit.outputs):
-                self._ids[tensor.key] = (
-                    tensor.name if isinstance(tensor, SymbolicTensor) else f"{unit.id}:{position}"
-                )
+                own = tensor.name if isinstance(tensor, SymbolicTensor) else None
+                self._ids[tensor.key] = own or f"{unit.id}:{position}"
             if not unit.outputs or unit.role == "optimizer":
                 name = naming(unit.main)
-                is_plain = name.given or unit.main is None or path_in_result(unit.main) is not None
+                is_plain = name.given or unit.main is None or is_returned(unit.main)
                 self._names[unit] = name if is_plain else Name(function_word(unit.call) or name.text)
 
 
@@ -338,24 +312,9 @@ def _origin(tensor: Tensor) -> Operand | None:
     return getattr(tensor, "captured", None) if tensor.variable is None else tensor.variable
 
 
-def _is_function_result(node: Node) -> bool:
-    """Whether the node is the copy through which a `tf.function` hands out a result."""
-    if not isinstance(node, Operation) or node.definition is not IDENTITY or node.control_inputs:
-        return False
-    results = node.graph.results if isinstance(node.graph, Subgraph) else []
-    return called(node.call) != "identity" and node.outputs[0] in results
-
-
-def _casting(unit: Unit) -> tuple[Node, Role]:
+def _main_and_role(unit: Unit) -> tuple[Node, Role]:
     """The node that stands for a unit, and what the unit is."""
-    returned = [
-        node
-        for node in unit.working
-        if node.call is unit.nodes[-1].call
-        and (
-            path_in_result(node) is not None or any(path_in_result(each) is not None for each in node.outputs)
-        )
-    ]
+    returned = [x for x in unit.working if x.call is unit.nodes[-1].call and is_returned(x, *x.outputs)]
     main = (returned or unit.working or unit.nodes)[-1]
     handles = [node for node in unit.nodes if node.outputs and node.outputs[0].variable is not None]
     if called(unit.call) in OPTIMIZERS and not unit.is_part:

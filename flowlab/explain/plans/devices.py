@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from typing import Literal
+from typing import Literal, get_args
 
 from flowlab.engine.compile.listing import Instruction
 from flowlab.engine.compile.placement import HOST, Transfer
+from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.outline import glyphs
-from flowlab.explain.plans.outlined_plan import OutlinedPlan, does_work
-from flowlab.explain.plans.steps import transfer_texts
+from flowlab.explain.plans.outlined_plan import OutlinedPlan
+from flowlab.explain.plans.steps import as_lines, transfer_texts
 from flowlab.explain.wording import listed, plain
 from flowlab.messages import say
 from flowlab.ops.variables.access import READ
@@ -24,7 +25,7 @@ MOST_LISTED_WAVES = 30
 LONGEST_LABEL = 12
 
 Kind = Literal["feed", "transfer", "op", "fetch"]
-KINDS: tuple[Kind, ...] = "feed", "transfer", "op", "fetch"
+
 Key = tuple[Kind, str, Hashable]
 
 
@@ -34,9 +35,11 @@ def device_panel(plan: OutlinedPlan) -> Panel:
     if transfers:
         texts = transfer_texts(plan)
         chart = _Chart(plan).chart(plain(" ".join(texts)))
-        blocks += [chart] if len(chart.stations) <= MOST_STATIONS else []
-        rest = [say("plans.unlisted", count=len(transfers) - len(texts))] * (len(transfers) > len(texts))
-        blocks.append(Details(say("plans.crossing", count=len(transfers)), (Text("\n".join(texts + rest)),)))
+        inside = sum(each.inside is not None for each in transfers)
+        blocks += [chart] if len(chart.stations) <= MOST_STATIONS and inside < len(transfers) else []
+        blocks += [Text(say("plans.transfers_inside", count=inside))] if inside else []
+        label = say("plans.crossing", count=len(transfers))
+        blocks.append(Details(label, (as_lines(texts, len(transfers)),)))
     else:
         blocks.append(Text(say("plans.one_device")))
     blocks += _side_by_side(plan)
@@ -51,11 +54,8 @@ def _side_by_side(plan: OutlinedPlan) -> Iterator[Block]:
     elif len(lines) <= MOST_WAVES:
         yield Text(say("plans.waves", groups="; ".join(lines)))
     else:
-        rest = [say("plans.unlisted", count=len(lines) - MOST_LISTED_WAVES)] * (
-            len(lines) > MOST_LISTED_WAVES
-        )
         label = say("plans.many_waves", count=len(lines), widest=max(map(len, waves)))
-        yield Details(label, (Text("\n".join(lines[:MOST_LISTED_WAVES] + rest)),))
+        yield Details(label, (as_lines(lines[:MOST_LISTED_WAVES], len(lines)),))
 
 
 class _Chart:
@@ -65,12 +65,12 @@ class _Chart:
         self.plan, self.final = plan, plan.final
         assert plan.final.placement is not None
         self.devices = plan.final.placement.devices
-        self.transfers = {(each.tensor, each.destination): each for each in plan.plan.transfers}
-        self.lanes = list(dict.fromkeys([HOST, *plan.plan.devices]))
+        self.transfers = {
+            (each.tensor, each.destination): each for each in plan.plan.transfers if not each.inside
+        }
+        self.lanes = list(dict.fromkeys([plan.final.host, *plan.plan.devices]))
         sent = {tensor for tensor, _ in self.transfers}
-        self.operations = [
-            op for op in plan.final.operations if does_work(op) or not sent.isdisjoint(op.outputs)
-        ]
+        self.operations = [x for x in self.final.operations if x.does_work or not sent.isdisjoint(x.outputs)]
         self.is_bundled = len(self.operations) + len(self.transfers) > MOST_SINGLE
         # By a station's key: its kind and its device, then what tells it from others like it.
         self.members: dict[Key, dict[Hashable, None]] = defaultdict(dict)
@@ -79,19 +79,21 @@ class _Chart:
         self.crossings: dict[Key, int] = {}  # The most transfers on a path to it.
 
     def chart(self, text: str) -> DeviceChart:
+        host = self.final.host
         for tensor in self.final.feeds:
             if tensor in self.final.plan.used:
-                self.made_at[tensor] = self._add("feed", HOST, tensor, [])
+                home = self.devices[tensor.op] if tensor.op.definition is PLACEHOLDER else host
+                self.made_at[tensor] = self._add("feed", home, tensor, [])
         for op in self.operations:
             if not self.final.is_feed(op):
                 device = self.devices[op.node]
                 key = self._add("op", device, op, [self._on(device, each) for each in op.inputs])
                 self.made_at |= {each: key for each in op.outputs if each not in self.final.fed}
         for tensor in dict.fromkeys(self.final.plan.fetches):
-            self._add("fetch", HOST, tensor, [self._on(HOST, self.final.standing_for(tensor))])
+            self._add("fetch", host, tensor, [self._on(host, self.final.standing_for(tensor))])
         keys = list(self.members)
         if self.is_bundled:
-            keys.sort(key=lambda key: (self.crossings[key], KINDS.index(key[0])))
+            keys.sort(key=lambda key: (self.crossings[key], get_args(Kind).index(key[0])))
         places = {key: place for place, key in enumerate(keys)}
         stations = tuple(self._station(key, tuple(places[each] for each in self.reads[key])) for key in keys)
         lanes = tuple(Lane(_short(each), "" if each == HOST else say("plans.planned")) for each in self.lanes)
@@ -114,9 +116,7 @@ class _Chart:
 
     def _station(self, key: Key, reads: tuple[int, ...]) -> Station:
         kind, members = key[0], list(self.members[key])
-        label = (
-            self._label(members[0]) if len(members) == 1 else say(f"plans.{kind}_bundle", count=len(members))
-        )
+        label = say(f"plans.{kind}_bundle", count=len(members)) if members[1:] else self._label(members[0])
         transfers = [each for each in members if isinstance(each, Transfer)]
         if not transfers:
             return Station(kind, label, self.lanes.index(key[1]), reads)
@@ -129,7 +129,7 @@ class _Chart:
         if isinstance(member, Instruction):
             unit = self.plan.unit(member.node)
             is_drawn = unit is not None and unit.role == "op" and glyphs.sole_node(unit) is member.node
-            if unit and is_drawn and does_work(member):
+            if unit and is_drawn and member.does_work:
                 return glyphs.symbol_of(unit, self.plan.outline)
             return shorten(self.plan.label(member), LONGEST_LABEL)
         tensor = member.tensor if isinstance(member, Transfer) else member

@@ -6,18 +6,33 @@ from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from flowlab.engine.compile.listing import Instruction
+from flowlab.engine.compile.passes import Pass
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.diagram.build import diagram_of
-from flowlab.explain.diagram.listing import Source
+from flowlab.explain.diagram.listing import SourceIndex
+from flowlab.explain.diagram.plain_text import groups_around
 from flowlab.explain.outline.glyphs import shape_text
 from flowlab.explain.outline.labels import type_word
 from flowlab.explain.outline.ownership import bodies_of, with_bodies
 from flowlab.explain.outline.units import Unit
-from flowlab.explain.plans.marks import Verdict, circled
-from flowlab.explain.plans.outlined_plan import OutlinedPlan
+from flowlab.explain.plans.marks import PassVerdict
+from flowlab.explain.plans.outlined_plan import OutlinedPlan, is_rewrite
+from flowlab.explain.walks import collected
+from flowlab.explain.wording import circled
 from flowlab.messages import say
-from flowlab.scene.diagram import Diagram, Edge, Mark, Node, NodeKind, Output, Section, Status, Write
+from flowlab.scene.diagram import (
+    Diagram,
+    Edge,
+    Group,
+    Mark,
+    Node,
+    NodeKind,
+    Output,
+    Section,
+    Status,
+    WriteTag,
+)
 from flowlab.scene.values import summarise
 
 
@@ -26,7 +41,7 @@ def left_id(name: str) -> str:
     return f"left {name}"
 
 
-def as_written(plan: OutlinedPlan, source: Source, verdicts: Sequence[Verdict]) -> Diagram:
+def as_written(plan: OutlinedPlan, source: SourceIndex, verdicts: Sequence[PassVerdict]) -> Diagram:
     diagram = diagram_of(plan.outlined, source)
     statuses: dict[str, Status] = {}
     said: dict[str, list[str]] = defaultdict(list)
@@ -36,10 +51,8 @@ def as_written(plan: OutlinedPlan, source: Source, verdicts: Sequence[Verdict]) 
             inside = with_bodies(node for node in [each.note.node] if bodies_of(node))
             status: Status = "unneeded" if each.note.reason == "unneeded" else "cut"
             statuses |= {unit.id: status for unit in (each.unit, *map(plan.unit, inside)) if unit}
-    shapes = {
-        plan.outline.id_of(tensor): shape_text(known.dims)
-        for tensor, known in plan.plan.passes[0].result.known.items()
-    }
+    known = plan.plan.passes[0].result.known
+    shapes = {plan.outline.id_of(tensor): shape_text(each.dims) for tensor, each in known.items()}
     nodes = tuple(
         replace(
             node,
@@ -69,23 +82,19 @@ class Optimized:
 
     def __init__(self, plan: OutlinedPlan, written: Diagram) -> None:
         self.plan, self.written, self.final = plan, written, plan.final
-        self.left: dict[Unit, list[Instruction]] = defaultdict(list)
+        operations = [op for each in (plan.plan, *plan.bodies.values()) for op in each.operations]
+        self.left = collected((unit, op) for op in operations if (unit := plan.unit(op.node)))
         self.added = {
             op.node: (op, f"added {index}")
             for index, op in enumerate(self.final.operations)
             if op.node.graph is not plan.plan.graph and op.definition is not CONST
         }
-        for op in self.final.operations:
-            if unit := plan.unit(op.node):
-                self.left[unit].append(op)
         # A literal that now serves another op too does not keep its own op in the picture.
         self.kept = {
             unit.id: unit
             for unit, ops in self.left.items()
             if unit.role == "constant" or any(op.node.definition is not CONST for op in ops)
         }
-        bodies = with_bodies(op.node for op in self.final.operations if op.definition.saves)
-        self.kept |= {unit.id: unit for unit in map(plan.unit, bodies) if unit}
         self.tensors = {plan.outline.id_of(x): x for unit in plan.outlined.units for x in unit.outputs}
 
     def diagram(self) -> Diagram:
@@ -100,21 +109,38 @@ class Optimized:
         nodes += [self._added_node(op, name, fetched) for op, name in self.added.values()]
         present = {name for node in nodes for name in (node.id, *(each.id for each in node.outputs))}
         edges = [edge for edge in edges if edge.source in present and edge.target in present]
-        return _renamed(Diagram(_in_order(nodes, edges), tuple(edges), self.written.groups), present)
+        nodes = _in_order(nodes, edges) if self.added else nodes
+        return _renamed(Diagram(tuple(nodes), tuple(edges), self.written.groups), present)
 
     def _node(self, node: Node, fetched: set[str | None]) -> Node:
         outputs = tuple(replace(each, fetched=each.id in fetched) for each in node.outputs)
-        node = replace(node, outputs=outputs, status="symbolic", reason="")
+        write = node.write and WriteTag(tuple(map(self._writer, node.write.writers)))
+        node = replace(node, outputs=outputs, status="symbolic", reason="", write=write)
         if node.id not in self.kept:  # Its value is read all the same: it is fed, or equals a literal.
             kind: NodeKind = "constant" if node.kind == "constant" else "placeholder"
             return node if node.kind == "variable" else replace(node, kind=kind, symbol="", caption="")
+        if call := self._call(self.kept[node.id]):
+            return replace(node, symbol=call.definition.symbol, caption="", formula="")
         if not self._is_folded(self.kept[node.id]):
             return node
-        values = {
-            self.plan.outline.id_of(op.outputs[0]): op.attrs["value"] for op in self.left[self.kept[node.id]]
-        }
+        ops = self.left[self.kept[node.id]]
+        values = {self.plan.outline.id_of(op.outputs[0]): op.attrs["value"] for op in ops}
         outputs = tuple(replace(x, value=summarise(values[x.id])) for x in outputs if x.id in values)
         return replace(node, kind="constant", symbol="c", caption=say("outline.constant"), outputs=outputs)
+
+    def _writer(self, name: str) -> str:
+        """The node that now makes a loop variable's next value."""
+        result = next((x for unit in self.plan.drawn if unit.id == name for x in unit.outputs), None)
+        if name in self.kept or not isinstance(result, SymbolicTensor):
+            return name
+        maker = self.plan.outline.maker(self.plan.standing_for(result))
+        return maker.id if maker and maker.role == "op" else name
+
+    def _call(self, unit: Unit) -> Instruction | None:
+        """What is left of a `cond` whose choice is known."""
+        ops = self.left.get(unit, ())
+        calls = (op for op in ops if op.node is unit.main and op.definition.saves)
+        return next((op for op in calls if op.definition is not op.node.definition), None)
 
     def _is_folded(self, unit: Unit) -> bool:
         ops = self.left.get(unit, ())
@@ -122,7 +148,7 @@ class Optimized:
 
     def _source(self, tensor: SymbolicTensor) -> str | None:
         """The output that shows the value which is now read in a tensor's place."""
-        outline, standing = self.plan.outline, self.final.standing_for(tensor)
+        outline, standing = self.plan.outline, self.plan.standing_for(tensor)
         if standing.op in self.added:
             return f"{self.added[standing.op][1]}:{standing.value_index}"
         maker = outline.maker(standing)
@@ -133,28 +159,22 @@ class Optimized:
     def _edges(self) -> Iterator[Edge]:
         for edge in self.written.edges:
             unit = self.kept.get(edge.target)
-            # A variable's first value is no part of a run that only reads it.
-            if (
-                unit is None
-                or self._is_folded(unit)
-                or (unit.role == "variable" and not self._reads(unit, edge))
-            ):
+            if unit is None or self._is_folded(unit):
                 continue
             tensor = self.tensors.get(edge.source)
             if not isinstance(tensor, SymbolicTensor):
                 yield edge
-            elif (unit.role != "op" or self._reads(unit, edge)) and (source := self._source(tensor)):
-                yield from [replace(edge, source=source)] if source != unit.id else ()
+            elif self._reads(unit, tensor) and (source := self._source(tensor)) and source != unit.id:
+                yield replace(edge, source=source)
 
-    def _reads(self, unit: Unit, edge: Edge) -> bool:
-        """A call may have stopped reading a tensor, as when it wanted only its shape."""
-        tensor, ops = self.tensors.get(edge.source), self.left.get(unit)
-        if not isinstance(tensor, SymbolicTensor) or not ops or any(op.definition.saves for op in ops):
+    def _reads(self, unit: Unit, tensor: SymbolicTensor) -> bool:
+        """A call may have stopped reading what it wanted only the shape of. A variable's first value is not read."""
+        ops, call = self.left[unit], self._call(unit)
+        if unit.role not in ("op", "variable") or (not call and any(op.definition.saves for op in ops)):
             return True
-        drawn_as = self.plan.outline.edge
-        return drawn_as(self.final.standing_for(tensor)).key in {
-            drawn_as(x).key for op in ops for x in op.inputs
-        }
+        read = call.attrs["function"].results if call else [each for op in ops for each in op.inputs]
+        first, *others = (self.plan.outline.key(self.plan.standing_for(each)) for each in (tensor, *read))
+        return first in others
 
     def _added_edges(self) -> Iterator[Edge]:
         for op, name in self.added.values():
@@ -170,36 +190,23 @@ class Optimized:
             for x in op.outputs
             for id in [f"{name}:{x.value_index}"]
         )
-        return Node(
-            name, "op", op.definition.symbol or type_word(op.node), outputs=outputs, about=say("plans.added")
-        )
+        symbol = op.definition.symbol or type_word(op.node)
+        return Node(name, "op", symbol, outputs=outputs, about=say("plans.added"))
 
 
-def _in_order(nodes: list[Node], edges: list[Edge]) -> tuple[Node, ...]:
+def _in_order(nodes: list[Node], edges: list[Edge]) -> list[Node]:
     """Each node after those that it reads, and otherwise as they were written."""
-    depths = _depths(nodes, edges) if any(node.id.startswith("added ") for node in nodes) else {}
-    return tuple(sorted(nodes, key=lambda node: depths.get(node.id, 0)))
-
-
-def _depths(nodes: Sequence[Node], edges: Sequence[Edge]) -> dict[str, int]:
     owners = {name: node.id for node in nodes for name in (node.id, *(each.id for each in node.outputs))}
-    before: dict[str, set[str]] = {node.id: set() for node in nodes}
-    for edge in edges:
-        before[edge.target].add(owners[edge.source])
-    depths: dict[str, int] = {}
+    before, depths = collected((edge.target, owners[edge.source]) for edge in edges), Counter[str]()
     for name in TopologicalSorter(before).static_order():
-        depths[name] = 1 + max(map(depths.__getitem__, before[name]), default=0)
-    return depths
+        depths[name] = max((depths[each] + 1 for each in before[name]), default=0)
+    return sorted(nodes, key=lambda node: depths[node.id])
 
 
 def _renamed(diagram: Diagram, present: set[str]) -> Diagram:
     """With ids of its own, so that it can share a picture with the graph as written."""
-    parents = {group.id: group.parent for group in diagram.groups}
-    counts = Counter[str]()
-    for node in diagram.nodes:
-        group = node.group
-        while group is not None:
-            counts[group], group = counts[group] + (node.kind in ("op", "state", "summary")), parents[group]
+    by_id = {group.id: group for group in diagram.groups}
+    kinds = collected((group.id, node.kind) for node in diagram.nodes for group in groups_around(node, by_id))
 
     def renamed(node: Node) -> Node:
         writers = tuple(left_id(each) for each in node.write.writers if each in present) if node.write else ()
@@ -208,33 +215,33 @@ def _renamed(diagram: Diagram, present: set[str]) -> Diagram:
             id=left_id(node.id),
             outputs=tuple(replace(each, id=left_id(each.id)) for each in node.outputs),
             group=node.group and left_id(node.group),
-            write=Write(writers) if writers else None,
+            write=WriteTag(writers) if writers else None,
         )
 
-    groups = (
-        replace(
-            x,
-            id=left_id(x.id),
-            parent=x.parent and left_id(x.parent),
-            note=say("outline.ops", count=counts[x.id]),
-        )
-        for x in diagram.groups
-        if x.id in counts
-    )
-    edges = (
-        replace(edge, source=left_id(edge.source), target=left_id(edge.target)) for edge in diagram.edges
-    )
+    def recounted(group: Group) -> Group:
+        note = say("outline.ops", count=sum(kind in ("op", "state", "summary") for kind in kinds[group.id]))
+        return replace(group, id=left_id(group.id), parent=group.parent and left_id(group.parent), note=note)
+
+    groups = (recounted(each) for each in diagram.groups if each.id in kinds)
+    edges = (replace(x, source=left_id(x.source), target=left_id(x.target)) for x in diagram.edges)
     return Diagram(tuple(map(renamed, diagram.nodes)), tuple(edges), tuple(groups))
 
 
-def together(written: Diagram, left: Diagram, counts: tuple[int, int]) -> Diagram:
-    """One picture, with the graph as written above what is left of it."""
-    above, below = (frozenset(node.id for node in each.nodes) for each in (written, left))
+def together(written: Diagram, left: Diagram, passes: Sequence[Pass]) -> Diagram:
+    """One picture, with the graph as written and then what is left of it."""
+    before, after = (frozenset(node.id for node in each.nodes) for each in (written, left))
+    last_rewrite = max(at for at, each in enumerate(passes) if is_rewrite(each))
+    remainder = say("plans.nodes_left", nodes=_counted(len(after), passes[-1].after))
     sections = (
-        Section(say("plans.as_written"), say("plans.nodes", count=counts[0]), above),
-        Section(say("plans.optimized"), say("plans.nodes_left", count=counts[1]), below),
+        Section(say("plans.as_written"), _counted(len(before), passes[0].before), before),
+        Section(say("plans.optimized"), remainder, after, last_rewrite),
     )
-    groups = written.groups + left.groups
-    return Diagram(
-        written.nodes + left.nodes, written.edges + left.edges, groups, written.marks, "", sections
+    both = replace(written, nodes=written.nodes + left.nodes, edges=written.edges + left.edges)
+    return replace(both, groups=written.groups + left.groups, sections=sections)
+
+
+def _counted(nodes: int, operations: int) -> str:
+    """What is drawn, and what the passes count, where that differs."""
+    return say(
+        "plans.nodes" if nodes == operations else "plans.nodes_for", count=nodes, operations=operations
     )

@@ -5,22 +5,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from flowlab.engine.compile.listing import Note
-from flowlab.engine.compile.passes import PASSES, Pass
 from flowlab.engine.nodes import Operation
 from flowlab.engine.primitives import CONST
 from flowlab.explain.outline.units import Unit
-from flowlab.explain.plans.outlined_plan import OutlinedPlan
+from flowlab.explain.plans.outlined_plan import OutlinedPlan, is_rewrite
 from flowlab.messages import say
 from flowlab.scene.numbers import shorten
 
 # The changes that have words of their own on the graph. The panel has a sentence for every one.
-_FLAGGED = {"unneeded", "fed", "cut_off", "folded", "folded_shape", "merged", "unread", "neutral"}
+_FLAGGED = {"unneeded", "fed", "cut_off", "folded", "folded_shape", "decided", "merged", "unread", "neutral"}
 # On a call of several ops, these would speak of arithmetic that the picture does not show.
 _ABOUT_ARITHMETIC = {"negative_zero", "times_zero", "times_zero_shape", "broadcasts", "complex"}
-_CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳"
 
 
-class Verdict(NamedTuple):
+class PassVerdict(NamedTuple):
     step: int
     unit: Unit
     word: str  # "folded", "kept"
@@ -28,25 +26,17 @@ class Verdict(NamedTuple):
     note: Note
 
 
-def key_of(each: Pass) -> str:
-    return each.function.__name__ if each.function in PASSES else "own"
-
-
-def circled(step: int) -> str:
-    return _CIRCLED[step] if step < len(_CIRCLED) else f"({step + 1})"
-
-
-def verdicts(plan: OutlinedPlan) -> Iterator[Verdict]:
+def verdicts(plan: OutlinedPlan) -> Iterator[PassVerdict]:
     """For the passes that rewrite, one for each node that a pass changed or was tempted by."""
-    needed = {plan.unit(op.node) for op in plan.plan.passes[0].result.operations}
+    unpruned = (op.node for each in plan.with_bodies(plan.plan.passes[0]) for op in each.result.operations)
+    needed = {plan.unit(node) for node in unpruned if not _is_literal(plan, node)}
     for step, each in enumerate(plan.plan.passes):
-        if key_of(each) in ("plan_memory", "place"):
+        if not is_rewrite(each):
             continue
-        given = {op.node for op in each.given.operations}
+        given = {op.node for other in plan.with_bodies(each) for op in other.given.operations}
         notes: dict[Unit, list[Note]] = defaultdict(list)
-        for note in (*each.changes, *each.declined):
-            unit = plan.unit(note.node)
-            is_literal = unit and note.node.definition is CONST and unit.role != "constant"
+        for note in (*plan.notes(each), *plan.notes(each, declined=True)):
+            unit, is_literal = plan.unit(note.node), _is_literal(plan, note.node)
             # Of a call that is needed, the nodes that are not say nothing about the picture.
             if unit and not (unit in needed if step == 0 else is_literal or unit.role == "variable"):
                 notes[unit].append(note)
@@ -54,28 +44,29 @@ def verdicts(plan: OutlinedPlan) -> Iterator[Verdict]:
             yield _verdict(plan, step, unit, its, given)
 
 
-def _verdict(plan: OutlinedPlan, step: int, unit: Unit, notes: list[Note], given: set[Operation]) -> Verdict:
-    key = key_of(plan.plan.passes[step])
+def _is_literal(plan: OutlinedPlan, node: Operation) -> bool:
+    unit = plan.unit(node)
+    return node.definition is CONST and unit is not None and unit.role != "constant"
+
+
+def _verdict(
+    plan: OutlinedPlan, step: int, unit: Unit, notes: list[Note], given: set[Operation]
+) -> PassVerdict:
+    key = plan.plan.passes[step].key
     note = next((each for each in notes if each.node is unit.main), notes[0])
     changed = [each for each in notes if not each.declined]
     if not changed:
         is_hidden = note.reason in _ABOUT_ARITHMETIC and len(unit.working) > 1
         flag = "" if is_hidden else say(f"plans.flag_{note.reason}")
-        return Verdict(step, unit, say("plans.kept"), flag, note)
+        return PassVerdict(step, unit, say("plans.kept"), flag, note)
     word = say(f"plans.did_{key}")
     total = sum(node in given for node in unit.working)
     if step and len(changed) < total:
         flag = say("plans.some", count=len(changed), total=total, did=word)
-        return Verdict(step, unit, say("plans.partly", did=word), flag, changed[0])
+        return PassVerdict(step, unit, say("plans.partly", did=word), flag, changed[0])
     if note.reason == "unread" and key == "fold_constants":  # The flag on the op that read it says enough.
-        return Verdict(step, unit, word, "", note)
-    facts = {
-        "value": shorten(str(note.facts.get("value", "")), 14),
-        **{
-            field: shorten(plan.name(note.facts[field]), 16)
-            for field in ("twin", "feed")
-            if field in note.facts
-        },
-    }
+        return PassVerdict(step, unit, word, "", note)
+    facts = {field: shorten(plan.name(x), 16) for field, x in note.facts.items() if field in ("twin", "feed")}
+    facts["value"] = shorten(str(note.facts.get("value", "")), 14)
     flag = say(f"plans.flag_{note.reason}", **facts) if note.reason in _FLAGGED else word
-    return Verdict(step, unit, word, flag, note)
+    return PassVerdict(step, unit, word, flag, note)

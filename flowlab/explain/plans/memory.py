@@ -5,11 +5,11 @@ from bisect import bisect_right
 from flowlab.engine.compile.memory import Buffer
 from flowlab.engine.run.optimized_plan import OptimizedPlan
 from flowlab.engine.tensors import SymbolicTensor
-from flowlab.explain.plans.outlined_plan import OutlinedPlan, does_work
+from flowlab.explain.plans.outlined_plan import OutlinedPlan
 from flowlab.explain.plans.steps import reasons
 from flowlab.explain.wording import listed, plain
 from flowlab.messages import say
-from flowlab.scene.blocks import Block, Button, Form, Panel, Request, Text
+from flowlab.scene.blocks import Block, Button, Form, Panel, Query, Text
 from flowlab.scene.numbers import byte_size
 from flowlab.scene.plans import BufferChart, BufferRow, Tenancy
 
@@ -27,7 +27,7 @@ def memory_panel(plan: OutlinedPlan) -> Panel:
     if planning.skipped:
         blocks.append(Text(say("plans.memory_off", total=total)))
     elif not optimized.buffers:
-        blocks += [] if optimized.unsized else [Text(say("plans.no_arrays"))]
+        blocks += [] if optimized.unsized or optimized.inner else [Text(say("plans.no_arrays"))]
     else:
         fitting = say("plans.fitting", arrays=arrays, total=total, count=len(optimized.buffers))
         blocks += [_chart(plan, plain(fitting)), *map(Text, reasons(plan, planning.changes)[:1])]
@@ -37,16 +37,15 @@ def memory_panel(plan: OutlinedPlan) -> Panel:
     if unsized := optimized.unsized:
         names = listed([plan.name(each) for each in unsized], 3)
         blocks.append(Text(say("plans.unsized", names=names)))
+    if optimized.inner:
+        blocks.append(Text(say("plans.memory_inside")))
     if optimized.measured_peak_bytes is not None:
-        measured = byte_size(optimized.measured_peak_bytes)
-        blocks += [
-            Text(say("plans.measured", peak=peak, measured=measured)),
-            Text(say("plans.method"), muted=True),
-        ]
+        measured = say("plans.measured", peak=peak, measured=byte_size(optimized.measured_peak_bytes))
+        blocks += [Text(measured), Text(say("plans.method"), muted=True)]
     elif optimized.buffers:
         blocks.append(Text(say("plans.peak_so_far" if unsized else "plans.peak", peak=peak)))
         if optimized.has_values and not _calls_python(optimized):
-            blocks.append(Form(buttons=(Button(say("plans.measure"), Request(MEASURE)),)))
+            blocks.append(Form(buttons=(Button(say("plans.measure"), Query(MEASURE)),)))
     return Panel(title, tuple(blocks), say("plans.from_pass", number=number))
 
 
@@ -59,7 +58,7 @@ def _calls_python(plan: OptimizedPlan) -> bool:
 def _chart(plan: OutlinedPlan, text: str) -> BufferChart:
     operations, memory = plan.final.operations, plan.final.memory
     assert memory is not None
-    places = [place for place, op in enumerate(operations) if does_work(op)]
+    places = [place for place, op in enumerate(operations) if op.does_work]
 
     def column(place: int) -> int:
         return max(bisect_right(places, place) - 1, 0)

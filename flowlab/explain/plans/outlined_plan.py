@@ -1,8 +1,9 @@
 """A plan with the outline of its graph: the learner's names for its instructions, and the nodes that show them."""
 
-from functools import cached_property
+from collections.abc import Iterator
 
 from flowlab.engine.compile.listing import Instruction, Listing, Note
+from flowlab.engine.compile.passes import Pass
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.primitives import CONST, PLACEHOLDER
 from flowlab.engine.run.optimized_plan import OptimizedPlan
@@ -10,8 +11,9 @@ from flowlab.engine.tensors import SymbolicTensor, Tensor
 from flowlab.explain.naming.names import literal, name_of
 from flowlab.explain.outline.glyphs import shape_text
 from flowlab.explain.outline.labels import type_word
+from flowlab.explain.outline.ownership import bodies_of
 from flowlab.explain.outline.units import Unit
-from flowlab.explain.runs.outlined import OutlinedRun, drawable
+from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.wording import filled
 from flowlab.messages import say
 from flowlab.ops.variables.access import READ
@@ -25,14 +27,34 @@ class OutlinedPlan:
     def __init__(self, plan: OptimizedPlan) -> None:
         self.plan, self.final = plan, plan.listing
         request, written = plan.listing.plan, [op.node for op in plan.passes[0].given.operations]
-        drawn = drawable(written)
-        self.is_whole = len(drawn) == len(written)
-        self.outlined = OutlinedRun(drawn, None, [*request.fetches, *request.targets])
-        self.outline = self.outlined.outline
+        self.outlined = OutlinedRun(written, None, [*request.fetches, *request.targets])
+        self.outline, self.drawn = self.outlined.outline, set(self.outlined.units)
+        self.is_whole = not self.outlined.left_out
+        self.bodies = {each.graph: each for each in _drawn_inside(plan)}
 
-    @cached_property
-    def drawn(self) -> set[Unit]:
-        return set(self.outlined.units)
+    def with_bodies(self, each: Pass) -> list[Pass]:
+        """A pass, and the same one in the plan of each branch and loop, if it rewrites those."""
+        inner = (other for body in self.bodies.values() for other in body.passes if other.key == each.key)
+        return [each, *inner] if is_rewrite(each) else [each]
+
+    def notes(self, each: Pass, *, declined: bool = False) -> list[Note]:
+        """What a pass changed or else declined to, here and in the bodies that are drawn."""
+        _, *inner = self.with_bodies(each)
+        drawn = (note for other in inner for note in other.result.notes if self.unit(note.node))
+        return [note for note in (*each.result.notes, *drawn) if note.declined == declined]
+
+    def text(self, each: Pass) -> str:
+        """What a pass did, in a sentence or two."""
+        if not (inside := len(self.notes(each)) - len(each.changes)):
+            return each.text
+        return f"{each.text if each.changes else ''} {say('plans.in_bodies', count=inside)}".strip()
+
+    def standing_for(self, tensor: SymbolicTensor) -> SymbolicTensor:
+        """What is read in a tensor's place after all passes. That may be outside the tensor's body."""
+        body = self.bodies.get(tensor.graph)
+        tensor = (body or self.plan).listing.standing_for(tensor)
+        outside = tensor.captured if body else None
+        return self.standing_for(outside) if isinstance(outside, SymbolicTensor) else tensor
 
     def unit(self, node: Node) -> Unit | None:
         """What shows a node, if anything does."""
@@ -40,10 +62,8 @@ class OutlinedPlan:
         return unit if unit in self.drawn else None
 
     def name(self, thing: Tensor | Node) -> str:
-        name = self._name(thing).replace("`", "'")
-        return (
-            name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME // 2]}…{name[-LONGEST_NAME // 2 :]}"
-        )
+        name, half = self._name(thing).replace("`", "'"), LONGEST_NAME // 2
+        return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
 
     def _name(self, thing: Tensor | Node) -> str:
         if isinstance(thing, Node):
@@ -58,19 +78,23 @@ class OutlinedPlan:
     def _brief(self, tensor: Tensor) -> str:
         """Without its scopes, where it has only the graph's name."""
         name = self._name(tensor)
-        return (
-            name.rpartition("/")[2] if isinstance(tensor, SymbolicTensor) and name == tensor.op.name else name
-        )
+        is_path = isinstance(tensor, SymbolicTensor) and name == tensor.op.name
+        return name.rpartition("/")[2] if is_path else name
 
     def _subject(self, thing: Tensor | Node) -> str:
-        """In a sentence, a literal needs its name in the graph too: one 2 looks like another."""
-        is_literal = isinstance(thing, Operation) and any(
-            x.key in self.outline.literals for x in thing.outputs
-        )
-        return f"{self.name(thing)} ({vars(thing)['name']})" if is_literal else self.name(thing)
+        """In a sentence, a literal needs its name in the graph too: one 2 looks like another.
+
+        A read is told from its variable.
+        """
+        if isinstance(thing, Operation) and any(each.key in self.outline.literals for each in thing.outputs):
+            return f"{self.name(thing)} ({thing.name})"
+        is_read = isinstance(thing, Operation) and thing.definition is READ
+        return f"read({self.name(thing)})" if is_read else self.name(thing)
 
     def label(self, op: Instruction) -> str:
         """A word for an op: the learner's name for its result, or else what it does."""
+        if op.definition is READ:
+            return self._subject(op.node)
         return self.name(op.node) if self._is_named(op) else type_word(op.node)
 
     def sentence(self, note: Note) -> str:
@@ -97,6 +121,8 @@ class OutlinedPlan:
         if op.definition is CONST:
             value = op.attrs["value"]
             work = literal(value) + (f" {shape_text(value.shape)}" if value.size > 6 else "")
+        elif op.definition is not op.node.definition:  # A choice that has been made.
+            work = f"{op.attrs['function'].name}({', '.join(map(self._brief, op.inputs))})"
         elif op.definition.formula and op.definition is not READ and not self.is_handing_out(op.node):
             work = filled(op.definition.formula, op.node, spell)
         else:
@@ -109,7 +135,12 @@ class OutlinedPlan:
         return not self.is_handing_out(op.node) and self.outline.naming(op.outputs[0]).given
 
 
-def does_work(op: Instruction) -> bool:
-    """Feeds, constants and variables are there from the start."""
-    is_handle = not op.inputs and any(each.variable is not None for each in op.outputs)
-    return op.definition not in (CONST, PLACEHOLDER) and not is_handle
+def is_rewrite(each: Pass) -> bool:
+    return each.key not in ("plan_memory", "place")
+
+
+def _drawn_inside(plan: OptimizedPlan) -> Iterator[OptimizedPlan]:
+    """The plans of the branches and loops, at any depth. A call is drawn closed."""
+    for body in (body for node, held in plan.inner.items() if bodies_of(node) for body in held.values()):
+        yield body
+        yield from _drawn_inside(body)

@@ -1,25 +1,29 @@
-"""What a plan shows."""
+"""What a plan shows, and the switch to it from a run or from a function's graph."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from flowlab.engine.run.optimized_plan import OptimizedPlan
+from flowlab.engine.run.program import Program
+from flowlab.engine.run.recording import Run
 from flowlab.engine.shapes import spell
 from flowlab.engine.subgraph import Subgraph
-from flowlab.explain.diagram.listing import Source
+from flowlab.explain.diagram.listing import SourceIndex
 from flowlab.explain.diagram.plain_text import as_text
 from flowlab.explain.plans import diagrams
 from flowlab.explain.plans.devices import device_panel
-from flowlab.explain.plans.marks import key_of, verdicts
+from flowlab.explain.plans.marks import verdicts
 from flowlab.explain.plans.memory import MEASURE, memory_panel
 from flowlab.explain.plans.outlined_plan import OutlinedPlan
 from flowlab.explain.plans.steps import overview, reasons, steps_of, transfer_texts
-from flowlab.explain.wording import code
+from flowlab.explain.wording import abridged, code, run_code
 from flowlab.messages import say
-from flowlab.scene.blocks import Block, Button, Details, Form, Line, Listing, Panel, Request, Text
-from flowlab.scene.scene import Detour, Scene
+from flowlab.scene.blocks import Block, Button, CodeLine, CodeListing, Details, Form, Panel, Query, Text
+from flowlab.scene.scene import Aside, Detour, Scene
 
 OPEN = "open_plan"
+SHOW_PLAN = "show_plan"
 MOST_TOGETHER = 18  # Nodes as written. A larger graph and what is left of it take turns.
 MOST_SAID = 6  # Reasons for each pass, in the plain text.
 MOST_INNER = 12
@@ -29,13 +33,12 @@ MOST_SOURCE_LINES = 400
 def plan_scene(optimized: OptimizedPlan, detour: Detour | None = None, key: str = "") -> Scene:
     """`key` tells this plan's requests from those of any other in a saved file."""
     plan = OutlinedPlan(optimized)
-    source, found = Source(plan.outlined), list(verdicts(plan))
+    source, found = SourceIndex(plan.outlined), list(verdicts(plan))
     written = diagrams.as_written(plan, source, found) if plan.outlined.units else None
     left = diagrams.Optimized(plan, written).diagram() if written and plan.is_whole else None
     left = left if left and left.nodes else None
     if written and left and len(written.nodes) <= MOST_TOGETHER:
-        counts = optimized.passes[0].before, optimized.passes[-1].after
-        written, left = diagrams.together(written, left, counts), None
+        written, left = diagrams.together(written, left, optimized.passes), None
     title = say("plans.title", call=code(_call(plan)))
     return Scene(
         as_text([title, *_passes_in_words(plan)]),
@@ -52,7 +55,7 @@ def plan_scene(optimized: OptimizedPlan, detour: Detour | None = None, key: str 
     )
 
 
-def _answer(plan: OptimizedPlan, detour: Detour | None, key: str, request: Request) -> Scene:
+def _answer(plan: OptimizedPlan, detour: Detour | None, key: str, request: Query) -> Scene:
     if request.action == MEASURE:
         plan.measure_peak_bytes()
         return plan_scene(plan, detour, key)
@@ -63,34 +66,31 @@ def _answer(plan: OptimizedPlan, detour: Detour | None, key: str, request: Reque
 
 
 def _inner_plans(plan: OptimizedPlan) -> list[tuple[str, OptimizedPlan]]:
-    return [
-        (f"{node.name}: {name}", each) for node, held in plan.inner.items() for name, each in held.items()
-    ]
+    held = ((op, name, each) for op, bodies in plan.inner.items() for name, each in bodies.items())
+    return [(f"{op.name}: {getattr(each.graph, 'name', name)}", each) for op, name, each in held]
 
 
 def _call(plan: OutlinedPlan) -> str:
     graph, request = plan.plan.graph, plan.final.plan
     shown = graph.parameters if isinstance(graph, Subgraph) else request.feeds
     shapes = dict(zip(request.feeds, plan.final.fed_dims, strict=True))
-    feeds = _few([f"{plan.name(each)}: {spell(shapes[each])}" for each in shown])
+    feeds = abridged([f"{plan.name(each).removesuffix('#1')}: {spell(shapes[each])}" for each in shown], 3)
     if isinstance(graph, Subgraph):
         return f"{graph.name}({feeds})"
     names = [*map(plan.name, request.fetches), *map(plan.name, request.targets)]
-    fetches = names[0] if len(names) == 1 else f"[{_few(names)}]"
-    return f"sess.run({fetches}, {{{feeds}}})" if feeds else f"sess.run({fetches})"
-
-
-def _few(parts: list[str]) -> str:
-    return ", ".join(parts if len(parts) <= 4 else [*parts[:3], "…"])
+    return run_code(names[0] if len(names) == 1 else f"[{abridged(names, 3)}]", feeds)
 
 
 def _passes_in_words(plan: OutlinedPlan) -> Iterator[str]:
     for number, each in enumerate(plan.plan.passes, 1):
-        yield f"{number}. {each.title}: {each.text}"
-        transfers = transfer_texts(plan) if key_of(each) == "place" else []
+        yield f"{number}. {each.title}: {plan.text(each)}"
+        transfers = transfer_texts(plan) if each.key == "place" else []
         for said, count in (
             (transfers, len(transfers) and len(plan.plan.transfers)),
-            *((reasons(plan, notes), len(notes)) for notes in (each.changes, each.declined)),
+            *(
+                (reasons(plan, notes), len(notes))
+                for notes in (plan.notes(each), plan.notes(each, declined=True))
+            ),
         ):
             yield from (f"  {sentence}" for sentence in said[:MOST_SAID])
             yield f"  {say('plans.unlisted', count=count - MOST_SAID)}" if count > MOST_SAID else ""
@@ -98,14 +98,36 @@ def _passes_in_words(plan: OutlinedPlan) -> Iterator[str]:
 
 def _code_panel(plan: OutlinedPlan, key: str) -> Panel:
     text = plan.plan.source.splitlines()
-    lines = [Line(number, each) for number, each in enumerate(text[:MOST_SOURCE_LINES], 1)]
+    lines = [CodeLine(number, each) for number, each in enumerate(text[:MOST_SOURCE_LINES], 1)]
     if len(text) > len(lines):
-        lines.append(Line(None, say("outline.more_lines", count=len(text) - len(lines))))
-    blocks: list[Block] = [Details(say("plans.source", count=len(text)), (Listing(tuple(lines)),))]
+        lines.append(CodeLine(None, say("outline.more_lines", count=len(text) - len(lines))))
+    blocks: list[Block] = [Details(say("plans.source", count=len(text)), (CodeListing(tuple(lines)),))]
     buttons = tuple(
-        Button(name, Request(OPEN, {"plan": f"{key}/{index}"}, offline=True))
+        Button(name, Query(OPEN, {"plan": f"{key}/{index}"}, offline=True))
         for index, (name, _) in enumerate(_inner_plans(plan.plan)[:MOST_INNER])
     )
     if buttons:
         blocks += [Text(say("plans.inner"), muted=True), Form(buttons=buttons)]
     return Panel("", tuple(blocks))
+
+
+def with_plan(
+    scene: Scene, name: str, planning: Callable[[], OptimizedPlan], *, key: str = "", offline: bool = True
+) -> Scene:
+    """`name` is what the switch calls this scene. The plan is made only if it is asked for."""
+
+    def answer(request: Query) -> Scene | Aside:
+        if request.action == SHOW_PLAN:
+            return plan_scene(planning(), Detour(1, name, say("plans.the_plan")), key)
+        assert scene.answer is not None
+        return scene.answer(request)
+
+    there = Button(say("plans.the_plan"), Query(SHOW_PLAN, {"of": key}, offline))
+    return replace(scene, views=(Button(name, current=True), there), answer=answer)
+
+
+def plan_of_run(run: Run) -> OptimizedPlan:
+    """What the run would execute if it were repeated."""
+    fed = run.recording.fed
+    dims = [getattr(value, "shape", None) for value in fed]
+    return OptimizedPlan(run.graph, Program(run.recording.plan), run.state_before, dims, fed)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from flowlab.engine.enclosures import around, is_aside
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.enclosures import around, is_aside
 from flowlab.engine.primitives import CONST
 from flowlab.engine.subgraph import Subgraph
 from flowlab.explain.outline.ownership import is_librarys_work

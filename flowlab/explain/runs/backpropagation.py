@@ -56,8 +56,8 @@ def computed(
     return [None if each is None else EagerTensor(values[each.key], each.dtype) for each in built]
 
 
-class _Heard(list[Node]):
-    """Listens as a tape does."""
+class EveryOp(list[Node]):
+    """A tape that keeps every op, watched or not."""
 
     record = list.append
 
@@ -91,7 +91,7 @@ class Backpropagation:
         if self._scratch is not None:
             self.values = self._scratch.evaluate([each.value for each in starts], forward)
             return self
-        self.made = heard = _Heard()
+        self.made = heard = EveryOp()
         with unobserved(), overriding(tapes=(heard,)):
             self.backward = backpropagate(*self._problem, starts, self._stops)
         return self

@@ -57,7 +57,7 @@ def _parts(thing: Any) -> list[Any]:
         case Recording():
             return [thing.values, thing.inner, thing.writes]
         case Backward():
-            return [thing.nodes, thing.steps, thing.seeds, thing.shares, thing.totals]
+            return [thing.nodes, thing.visits, thing.seeds, thing.shares, thing.totals]
         case Node() if type(thing) is Node:  # A graph's operations are there anyway.
             return [*thing.inputs, *thing.outputs]
     return []

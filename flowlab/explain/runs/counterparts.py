@@ -6,16 +6,9 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.boxes.spans import Span
 from flowlab.explain.boxes.turns import turn_labels
+from flowlab.explain.places import Place, PlacedNode, PlacedTensor, original_node, original_tensor, place_of
 from flowlab.explain.runs.opening import OpenedResults
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import (
-    Place,
-    PlacedNode,
-    PlacedTensor,
-    original_node,
-    original_tensor,
-    place_of,
-)
 from flowlab.explain.runs.turn_names import guises
 
 
@@ -24,12 +17,10 @@ def drawn_id(thing: Tensor | Node, outlined: OutlinedRun) -> str | None:
     outline, results = outlined.outline, outlined.results
     unit = outline.unit_of.get(thing) if isinstance(thing, Node) else None
     found = outline.id_of(thing) if isinstance(thing, Tensor) else unit.id if unit else None
-    if not isinstance(results, OpenedResults):
-        return found or (
-            drawn_id(thing.original, outlined) if isinstance(thing, PlacedNode | PlacedTensor) else None
-        )
     if found:
         return found
+    if not isinstance(results, OpenedResults):
+        return drawn_id(thing.original, outlined) if isinstance(thing, PlacedNode | PlacedTensor) else None
     place = thing.place if isinstance(thing, PlacedNode | PlacedTensor) else None
     if isinstance(thing, Node):
         nodes = (x for x in reversed(outline.unit_of) if original_node(x) is original_node(thing))

@@ -11,16 +11,17 @@ from flowlab.engine.gradient_rules import Joint, Share
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import EagerTensor, Tensor
 from flowlab.engine.values import settled
-from flowlab.explain.runs.places import Place, PlacedNode
+from flowlab.explain.places import Place, PlacedNode
 from flowlab.explain.runs.results import Results
+from flowlab.explain.walks import users
 from flowlab.ops.control_flow.loop_node import WHILE
 
 # Only ever drawn. Its attributes are the `first` and the `last` of its iterations, counted from 1.
 MIDDLE = replace(WHILE, formula="", saves=False, gradient=Joint("", lambda *_: []))
 
 
-def middles(nodes: Sequence[PlacedNode], whole: int, ends: int) -> dict[PlacedNode, list[PlacedNode]]:
-    """The node for the middle of each loop of over `whole` iterations, with the nodes that it stands for."""
+def middles(nodes: Sequence[PlacedNode], whole: int, ends: int) -> dict[Node, PlacedNode]:
+    """For each node in the middle of a loop of over `whole` iterations, the one that stands for that middle."""
     totals = Counter[tuple[Place, Node]]()
     for node in nodes:
         for depth, entry in enumerate(node.place):
@@ -33,25 +34,21 @@ def middles(nodes: Sequence[PlacedNode], whole: int, ends: int) -> dict[PlacedNo
             if total > whole and ends < (entry.iteration or 0) <= total - ends:
                 members[loop].append(node)
                 break
-    users = defaultdict[int, list[PlacedNode]](list)
-    for node in nodes:
-        for each in node.inputs:
-            users[each.key].append(node)
-    return {
-        _middle(inside, len(loop[0]), ends + 1, totals[loop] - ends, users): inside
-        for loop, inside in members.items()
-    }
+    users_of, found = users(nodes), dict[Node, PlacedNode]()
+    for loop, inside in members.items():
+        found |= dict.fromkeys(inside, _middle(inside, len(loop[0]), ends + 1, totals[loop] - ends, users_of))
+    return found
 
 
 def _middle(
-    inside: list[PlacedNode], depth: int, first: int, last: int, users: Mapping[int, list[PlacedNode]]
+    inside: list[PlacedNode], depth: int, first: int, last: int, users_of: Mapping[int, list[PlacedNode]]
 ) -> PlacedNode:
     """It hands on only what the next turn takes. What a stack takes from each of its turns has no wire."""
     entry = inside[0].place[depth]._replace(iteration=first)
-    place, following = (*inside[0].place[:depth], entry), entry._replace(iteration=last + 1)
+    place, next_turn = (*inside[0].place[:depth], entry), entry._replace(iteration=last + 1)
     made = {each.key: each for node in inside for each in node.outputs}
     inputs = {each.key: each for node in inside for each in node.inputs if each.key not in made}
-    outputs = [x for key, x in made.items() if any(following in each.place for each in users.get(key, ()))]
+    outputs = [x for key, x in made.items() if any(next_turn in each.place for each in users_of[key])]
     attrs = {"first": first, "last": last}
     definition = replace(MIDDLE, symbol=f"… × {last - first + 1}")
     return PlacedNode(entry.holder, place, "skipped", definition, list(inputs.values()), outputs, attrs)
@@ -60,23 +57,23 @@ def _middle(
 def shortened(backward: Backward, results: Results, middle_of: Mapping[Node, PlacedNode]) -> Backward:
     """The pass with one visit for each middle, whose share for an input is the sum of those of its turns."""
     hidden = hidden_keys(middle_of)
-    steps: dict[Node, Visit] = {}
+    visits: dict[Node, Visit] = {}
     sums = defaultdict[PlacedNode, dict[int, list[Tensor]]](lambda: defaultdict(list))
-    for visit in backward.steps:
+    for visit in backward.visits:
         inputs = visit.node.inputs
         shares = {at: share for at, share in visit.shares.items() if inputs[at].key not in hidden}
         if (middle := middle_of.get(visit.node)) is None:
-            steps[visit.node] = visit._replace(shares=shares)
+            visits[visit.node] = visit._replace(shares=shares)
             continue
-        steps.setdefault(middle, Visit(middle, [backward.totals.get(x.key) for x in middle.outputs], {}))
+        visits.setdefault(middle, Visit(middle, [backward.totals.get(x.key) for x in middle.outputs], {}))
         for at, share in shares.items():
             sums[middle][inputs[at].key].append(share.value)
     for middle, by_key in sums.items():
         for at, tensor in enumerate(middle.inputs):
             if values := [x for each in by_key[tensor.key] if (x := results.value(each)) is not None]:
                 total = settled(np.asarray(np.add.reduce(values)))
-                steps[middle].shares[at] = Share(EagerTensor(total, tensor.dtype.base_dtype))
-    return replace(backward, nodes=with_middles(backward.nodes, middle_of), steps=list(steps.values()))
+                visits[middle].shares[at] = Share(EagerTensor(total, tensor.dtype.base_dtype))
+    return replace(backward, nodes=with_middles(backward.nodes, middle_of), visits=list(visits.values()))
 
 
 def hidden_keys(middle_of: Mapping[Node, PlacedNode]) -> set[int]:
@@ -87,3 +84,8 @@ def hidden_keys(middle_of: Mapping[Node, PlacedNode]) -> set[int]:
 
 def with_middles(nodes: Sequence[Node], middle_of: Mapping[Node, PlacedNode]) -> list[Node]:
     return list(dict.fromkeys(middle_of.get(node, node) for node in nodes))
+
+
+def left_out(middle: Node) -> int:
+    """How many turns a middle stands for."""
+    return int(middle.attrs["last"] - middle.attrs["first"] + 1)

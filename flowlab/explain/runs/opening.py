@@ -2,44 +2,44 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from flowlab.engine import dtypes
-from flowlab.engine.calls import Call
 from flowlab.engine.errors import OpError
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.run.recording import Run
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Value
-from flowlab.explain.naming.names import path_in_result
+from flowlab.explain.naming.names import is_returned
 from flowlab.explain.outline.ownership import bodies_of, with_bodies
+from flowlab.explain.places import Place, PlacedNode, is_row, original_tensor
 from flowlab.explain.runs.long_loops import hidden_keys, middles, shortened, with_middles
-from flowlab.explain.runs.places import Place, PlacedNode, PlacedTensor, is_row
 from flowlab.explain.runs.plumbing import Tidied, is_unchanged
-from flowlab.explain.runs.recorded_values import values_on_tape
 from flowlab.explain.runs.results import Results
-from flowlab.explain.runs.saved_values import recordings_in, saved_in_run, size_of, subgraphs_of
+from flowlab.explain.runs.saved_values import (
+    affordable_ends,
+    recordings_in,
+    saved_in_run,
+    size_of,
+    values_on_tape,
+)
 from flowlab.explain.runs.splicing import spliced
 from flowlab.explain.runs.unrolling import Unrolled
+from flowlab.explain.walks import makers, tensors_of, with_insides
 
 MOST_DRAWN = 4000  # Nodes from inside, literals included.
-MOST_UNROLLED = 15_000  # Those too that are only gone back through, in the middle of a long loop.
 # The most iterations that a loop shows whole, and how many a longer one keeps at each end. The first that fits.
 LIMITS = (128, 4), (64, 4), (32, 4), (16, 3), (8, 2), (4, 1), (3, 1)
-UNROLLED_ENDS = 4096, 1024, 256, 128, 64, 16, 4
 
 
 def opened(nodes: Sequence[Node], closed: Results, run: Run | None) -> "OpenedResults | None":
     """None if there is nothing to open. What failed, or is differentiated twice, is told as it was written."""
     holders = [node for node in nodes if node.definition.saves and _may_open(node, closed)]
     is_twice = any(node.gradient_of for backward in closed.passes for node in backward.nodes)
-    if (
-        not holders
-        or is_twice
-        or closed.failed
-        or (run is None and any(isinstance(x, Operation) for x in nodes))
-    ):
+    is_symbolic_tape = run is None and any(isinstance(each, Operation) for each in nodes)
+    if not holders or is_twice or closed.failed or is_symbolic_tape:
         return None
     values = closed.by_key() if run else values_on_tape(nodes, [])
     for holder in (node for node in nodes if node.definition.saves):
@@ -50,7 +50,7 @@ def opened(nodes: Sequence[Node], closed: Results, run: Run | None) -> "OpenedRe
             values[key] = saved_in_run(holder, run)
         values[key] = values.get(key) or None  # A loop that never went round is drawn with its body unused.
     saved = {holder: each for holder in holders if (each := values[holder.outputs[-1].key])}
-    fitting = (limits for limits in LIMITS if _size(saved, *limits) <= MOST_DRAWN)
+    fitting = (x for x in LIMITS if sum(size_of(*each, *x) for each in saved.items()) <= MOST_DRAWN)
     if not saved or (limits := next(fitting, None)) is None:
         return None
     with suppress(ValueError, LookupError, OpError):  # A learner's gradient rule may work only in a graph.
@@ -59,20 +59,8 @@ def opened(nodes: Sequence[Node], closed: Results, run: Run | None) -> "OpenedRe
 
 
 def _may_open(holder: Node, results: Results) -> bool:
-    took_part = holder in results.ran or holder in results.explained
-    has_own_pass = any(op.gradient_of or op.has("optimizes") for op in _with_insides(holder))
-    return took_part and not has_own_pass and not any(map(results.is_fed, holder.outputs))
-
-
-def _with_insides(node: Node) -> Iterator[Node]:
-    yield node
-    for body in subgraphs_of(node).values():
-        for op in body.program.plan.operations:
-            yield from _with_insides(op)
-
-
-def _size(saved: Mapping[Node, Value], whole: int, ends: int) -> int:
-    return sum(size_of(holder, each, whole, ends) for holder, each in saved.items())
+    has_own_pass = any(op.gradient_of or op.has("optimizes") for op in with_insides(holder))
+    return results.took_part(holder) and not has_own_pass and not any(map(results.is_fed, holder.outputs))
 
 
 class OpenedResults(Results):
@@ -89,10 +77,10 @@ class OpenedResults(Results):
     ) -> None:
         vars(self).update(vars(closed))
         self._closed = closed
-        self._library = {x.call for holder in saved for x in _with_insides(holder) if x.definition.saves}
+        self._library = {x.call for holder in saved for x in with_insides(holder) if x.definition.saves}
         forward = [node for node in nodes if self._is_forward(node, values)]
         wanted = self._wanted(nodes, set(forward))
-        ends = next((x for x in UNROLLED_ENDS if _size(saved, 2 * x, x) <= MOST_UNROLLED), limits[0])
+        ends = affordable_ends(saved, limits[0])
         flat = Unrolled(forward, values, [x for x in wanted if x.key in values], max(ends, limits[1] + 1))
         tidied = Tidied(flat.nodes, {each.key for each in wanted}, self._library)
         self.inner_of = tidied.inner_of
@@ -100,23 +88,15 @@ class OpenedResults(Results):
         instead = _standing_for(forward, tidied.nodes)
         passes = [spliced(each, closed, placed, instead) for each in closed.passes]
 
-        middle_of: dict[Node, PlacedNode] = {
-            node: middle for middle, inside in middles(placed, *limits).items() for node in inside
-        }
+        middle_of = middles(placed, *limits)
         self.passes = [shortened(each, closed, middle_of) if middle_of else each for each in passes]
         self._instead = {node: with_middles(each, middle_of) for node, each in instead.items()}
         placed = [x for each in self._instead.values() for x in each if isinstance(x, PlacedNode)]
-        self._insides = {
-            op for holder in saved if isinstance(holder, Operation) for op in with_bodies([holder])
-        }
-        self.ran, self.explained = (
-            dict.fromkeys(self._expanded([*x])) for x in (closed.ran, closed.explained)
-        )
+        self._insides = set(with_bodies(holder for holder in saved if isinstance(holder, Operation)))
+        self.ran = dict.fromkeys(self._expanded(closed.ran))
+        self.explained = dict.fromkeys(self._expanded(closed.explained))
         self.nodes = self._drawn(nodes, placed)
-        made = {each.key for node in self.nodes for each in node.outputs}
-        self.hidden = hidden_keys(middle_of) | {
-            x.key for node in nodes for x in node.outputs if x.key not in made
-        }
+        self.hidden = hidden_keys(middle_of) | (makers(nodes).keys() - makers(self.nodes).keys())
         self._take_writes(saved, placed, run)
         self._settle(placed)
 
@@ -124,9 +104,8 @@ class OpenedResults(Results):
         return self._expanded(self._closed.in_telling_order())
 
     def _is_forward(self, node: Node, values: Mapping[int, Value]) -> bool:
-        took_part = node in self.ran or node in self.explained
-        has_values = all(each.key in values for each in (*node.inputs, *node.outputs))
-        return took_part and has_values and node.gradient_of is None
+        has_values = all(each.key in values for each in tensors_of([node]))
+        return self.took_part(node) and has_values and node.gradient_of is None
 
     def _wanted(self, nodes: Sequence[Node], forward: set[Node]) -> list[Tensor]:
         """What must still be made, whatever becomes of the nodes that ran."""
@@ -135,7 +114,7 @@ class OpenedResults(Results):
         ends = (each for backward in self.passes for each in (*backward.targets, *backward.sources))
         return [each for each in (*self.fetched, *ends, *read) if isinstance(each, Tensor)]
 
-    def _expanded(self, nodes: Sequence[Node]) -> list[Node]:
+    def _expanded(self, nodes: Iterable[Node]) -> list[Node]:
         kept = (node for node in nodes if node in self._instead or node not in self._insides)
         return [each for node in kept for each in self._instead.get(node, [node])]
 
@@ -158,8 +137,8 @@ class OpenedResults(Results):
 
     def _is_plumbing(self, node: Node) -> bool:
         on_flows = any(each.dtype is dtypes.variant for each in (*node.inputs, *node.outputs))
-        is_given = any(path_in_result(each) is not None for each in node.outputs)
-        return node.call in self._library and on_flows and not is_given and not node.definition.saves
+        is_inner = node.call in self._library and not is_returned(*node.outputs)
+        return is_inner and on_flows and not node.definition.saves
 
     def _take_writes(self, saved: Mapping[Node, Value], placed: list[PlacedNode], run: Run | None) -> None:
         at = {place: x for holder in saved if run for place, x in recordings_in(holder, run.recording)}
@@ -186,8 +165,7 @@ class OpenedResults(Results):
 
 
 def _own(tensor: Tensor) -> Tensor:
-    is_top = isinstance(tensor, PlacedTensor) and tensor.key == tensor.original.key
-    return tensor.original if isinstance(tensor, PlacedTensor) and is_top else tensor
+    return original if (original := original_tensor(tensor)).key == tensor.key else tensor
 
 
 def _standing_for(forward: Sequence[Node], tidied: Sequence[PlacedNode]) -> dict[Node, list[Node]]:

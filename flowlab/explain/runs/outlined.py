@@ -1,6 +1,6 @@
 """Results with their outline and timeline: everything that a sentence about a run draws on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +13,8 @@ from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.boxes.finding import boxes_of
-from flowlab.explain.boxes.local_names import name_by_boxes, name_gradients
-from flowlab.explain.naming.names import bracketed
+from flowlab.explain.boxes.local_names import name_by_boxes, name_by_results, name_gradients, number_repeats
+from flowlab.explain.naming.names import Name, bracketed
 from flowlab.explain.outline.leftovers import leftovers
 from flowlab.explain.outline.ownership import bodies_of, is_slot, with_bodies
 from flowlab.explain.outline.units import Outline, Unit
@@ -22,8 +22,9 @@ from flowlab.explain.runs.asides import without_asides
 from flowlab.explain.runs.axes.meanings import Meanings
 from flowlab.explain.runs.opening import OpenedResults
 from flowlab.explain.runs.results import Results, seeds_of
-from flowlab.explain.runs.timeline import Timeline
+from flowlab.explain.runs.timeline import Arrival, Timeline
 from flowlab.explain.runs.turn_names import name_insides
+from flowlab.explain.walks import makers
 from flowlab.ops.variables.access import READ
 from flowlab.scene.diagram import Status
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS, number
@@ -41,6 +42,7 @@ NOT_NUMBERS = Value("{…}")  # What only kernels can read, such as a list of te
 class OutlinedRun:
     """`results` is None for a graph that is only being looked at.
 
+    Of too many nodes some are `left_out`, unless it is asked for `whole`.
     With `unfold`, every gradient node is drawn. Otherwise only those that are differentiated in their turn.
     """
 
@@ -51,18 +53,17 @@ class OutlinedRun:
         subjects: Sequence[Tensor | Node],
         *,
         unfold: bool = False,
+        whole: bool = False,
     ) -> None:
-        self.outline = outline = _outline(nodes, results or Results(), subjects, unfold)
+        self.nodes = nodes if isinstance(results, OpenedResults) or whole else drawable(nodes, results)
+        self.left_out = len(nodes) - len(self.nodes)
+        self.outline = outline = _outline(self.nodes, results or Results(), subjects, unfold)
         self.has_run = results is not None
         self.results = results or Results()
         self.subjects = subjects  # What was fetched, or is on show.
         self._summaries: dict[object, tuple[NDArray[Any], Value]] = {}
         self._target_names: dict[Backward, str] = {}
-        found = (
-            outline.maker(each) if isinstance(each, Tensor) else outline.unit_of.get(each)
-            for each in subjects
-        )
-        self.wanted = {unit: None for unit in found if unit is not None}
+        self.wanted = dict.fromkeys(filter(None, map(outline.unit, subjects)))
         taking_part = [unit for unit in outline.units if self._status(unit) not in ("unneeded", "symbolic")]
         self.leftovers = leftovers(outline, [*self.wanted, *taking_part])
         self.units = [unit for unit in outline.units if self._is_drawn(unit)]
@@ -71,9 +72,10 @@ class OutlinedRun:
         if isinstance(results, OpenedResults):
             name_insides(outline, results)
         name_by_boxes(self.boxes, current, outline)
+        name_by_results(self.boxes, current, outline)
         name_gradients(self.results.passes, outline)
-        outline.number_repeats(current)
-        self.name = outline.name
+        number_repeats(current, outline)
+        self.name, self.key = outline.name, outline.key
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -82,6 +84,12 @@ class OutlinedRun:
     @cached_property
     def meanings(self) -> Meanings:
         return Meanings([*self.results.ran, *self.results.explained], self.results)
+
+    def name_inputs(self, inputs: Mapping[str, Tensor]) -> None:
+        """Call a function's inputs after its parameters."""
+        for name, tensor in inputs.items():
+            self.outline.rename(tensor, Name(name, given=True))
+        number_repeats(self.units, self.outline)
 
     def status(self, unit: Unit) -> Status:
         return "leftover" if unit in self.leftovers else self._status(unit)
@@ -130,6 +138,10 @@ class OutlinedRun:
         value, shown = self.value(tensor), self.shown(tensor, digits, by)
         return shown.text if value is None else spelt(value, shown)
 
+    def total(self, arrivals: Iterable[Arrival]) -> NDArray[Any]:
+        """The sum of some shares of a gradient."""
+        return np.asarray(np.add.reduce([self.array(each.share.value) for each in arrivals]))
+
     def weight(self, backward: Backward, target: Tensor) -> NDArray[Any] | None:
         """The gradient that a pass began with at a target, if it has one."""
         seeds = [value for each in seeds_of(backward, target) if (value := self.value(each)) is not None]
@@ -163,10 +175,9 @@ class OutlinedRun:
         return next(status for status in order if status in statuses)
 
     def _is_passed_over(self, holder: Node, branch: Graph) -> bool:
-        results = self.results
-        is_taken = any(inner in results.ran or inner in results.explained for inner in branch.operations)
+        is_taken = any(map(self.results.took_part, branch.operations))
         is_as_written = any(inner in self.outline.unit_of for inner in branch.operations)  # Not as copies.
-        return holder in results.inner and is_as_written and not is_taken
+        return holder in self.results.inner and is_as_written and not is_taken
 
     def _is_drawn(self, unit: Unit) -> bool:
         """A run leaves out unused initializers, and draws fetched gradients on the forward graph."""
@@ -209,8 +220,7 @@ def _outline(
     shown = [each for each in (*subjects, *results.fed) if isinstance(each, Tensor)]
     calls = {node.call for node in opened if node.gradient_of}
     kept = without_asides(nodes)
-    left_out = {each.key for node in {*nodes} - {*kept} for each in node.outputs}
-    left_out -= {each.key for node in kept for each in node.outputs}
+    left_out = makers(nodes).keys() - makers(kept).keys()
     return Outline(kept, shown, calls, results.split_calls, results.hidden | left_out)
 
 

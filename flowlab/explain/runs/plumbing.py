@@ -5,17 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from flowlab.engine import dtypes
-from flowlab.engine.calls import Call
 from flowlab.engine.gradient_rules import DISCRETE, SHAPE_ONLY, Joint
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import EagerTensor, Tensor
-from flowlab.explain.naming.names import called, path_in_result
-from flowlab.explain.runs.places import Place, PlacedNode, PlacedTensor, is_row
-from flowlab.explain.runs.time_major import along_time
+from flowlab.explain.naming.names import is_returned
+from flowlab.explain.outline.ownership import is_handed_on
+from flowlab.explain.places import Place, PlacedNode, PlacedTensor, is_row
 from flowlab.ops.arrays.filled import FILL
+from flowlab.ops.arrays.joining import PACK
+from flowlab.ops.arrays.reshaping import TRANSPOSE
 from flowlab.ops.control_flow.loop_node import WHILE
-from flowlab.ops.identity import IDENTITY
 from flowlab.ops.variables.access import READ
 
 
@@ -47,12 +48,12 @@ class Tidied:
             return self._loop_test(node) if node.original.definition is WHILE else self._choice(node)
         if node.purpose == "outlet":
             return self._outlet(node)
-        if node.place and node.definition is IDENTITY and called(node.call) != "identity":
+        if node.place and is_handed_on(node):
             self._same[node.outputs[0].key] = node.inputs[0]
             return None
         if self._is_librarys(node) and self._is_foregone(node):
             node = self._as_constant(node)
-        node = along_time(node, self._made_by, self._is_librarys)
+        node = self._along_time(node)
         self._made_by.update({each.key: node for each in node.outputs})
         return node
 
@@ -61,19 +62,13 @@ class Tidied:
 
     def _is_foregone(self, node: PlacedNode) -> bool:
         """Whether it follows from shapes and counts alone, as a counter or a first state of zeros does."""
-        if (
-            len(node.outputs) != 1
-            or node.definition.effect != "none"
-            or node.outputs[0].dtype is dtypes.variant
-        ):
+        is_pure = node.definition.effect == "none"
+        if not is_pure or len(node.outputs) != 1 or node.outputs[0].dtype is dtypes.variant:
             return False
         if node.definition is CONST or node.definition.gradient is SHAPE_ONLY:
             return True
         makers = (self._made_by.get(each.key) for each in node.inputs if each.key not in self._counts)
-        are_fixed = (
-            each is not None and each.definition is CONST and (node.place or self._is_librarys(each))
-            for each in makers
-        )
+        are_fixed = (x and x.definition is CONST and (node.place or self._is_librarys(x)) for x in makers)
         is_counting = node.outputs[0].dtype.is_integer or node.definition is FILL
         return bool(node.inputs) and is_counting and not is_row(node) and all(are_fixed)
 
@@ -81,10 +76,18 @@ class Tidied:
         (output,) = node.outputs
         if output.dtype.is_integer and len(output.dims or ()) <= 1:
             self._counts.add(output.key)
-        if node.definition is CONST or path_in_result(output) is not None:
+        return node if node.definition is CONST or is_returned(output) else node.as_constant(output)
+
+    def _along_time(self, node: PlacedNode) -> PlacedNode:
+        """A recurrent layer puts time first for its loop, and back afterwards. Unrolled, it needs neither."""
+        maker = self._made_by.get(node.inputs[0].key) if node.inputs else None
+        if maker is None or not self._is_librarys(maker) or not self._is_librarys(node):
             return node
-        attrs = {"value": output.value, "dtype": output.dtype}
-        return PlacedNode(node.original, node.place, "op", CONST, [], [output], attrs)
+        if is_row(node) and _swaps_first_axes(maker):
+            node.inputs = [maker.inputs[0], node.inputs[1], node.index(1)]
+        elif _swaps_first_axes(node) and maker.definition is PACK and maker.attrs["axis"] == 0:
+            return node.instead(PACK, maker.inputs, node.outputs[0], axis=1)
+        return node
 
     def _loop_test(self, test: PlacedNode) -> PlacedNode | None:
         """The one that stopped the loop stands after it. `_alive` keeps it if it alone reads something."""
@@ -116,17 +119,9 @@ class Tidied:
             choice.inputs, choice.outputs = [*choice.inputs, result], [*choice.outputs, output]
             self._made_by[output.key] = choice
             return None
-        maker, depth = self._made_by.get(result.key), len(node.place)
-        is_own = (
-            maker is not None
-            and len(maker.place) > depth
-            and maker.place[depth].holder is node.original
-            and maker.place[:depth] == node.place
-            and maker.definition not in (CONST, READ)
-            and result.key not in self._counts
-            and len(result.place) > depth
-        )
-        if maker is not None and is_own:
+        maker = self._made_by.get(result.key)
+        is_computed = maker and maker.definition not in (CONST, READ) and result.key not in self._counts
+        if maker and is_computed and node.holds(maker.place) and len(result.place) > len(node.place):
             self._same[result.key], self._made_by[output.key] = output, maker
             self.inner_of[output.key] = result
             return None
@@ -162,9 +157,9 @@ class Tidied:
     def _is_spare(self, node: PlacedNode) -> bool:
         if node.purpose == "outlet" or (node.place and node.definition in (CONST, READ)):
             return True
-        is_given = any(each.variable is not None or path_in_result(each) is not None for each in node.outputs)
+        is_given = any(each.variable is not None or is_returned(each) for each in node.outputs)
         has_effect = node.definition.effect == "writes" or node.has("branches") or node.purpose == "skipped"
-        return node.call in self._library and not (is_given or has_effect or not node.outputs)
+        return self._is_librarys(node) and not (is_given or has_effect or not node.outputs)
 
     def _is_literal(self, tensor: PlacedTensor, user: PlacedNode) -> bool:
         """A count, or the index that a TensorArray's read became. A node of the top level stays as it was."""
@@ -180,8 +175,7 @@ class Tidied:
                     plain = EagerTensor(tensor.value, tensor.dtype)
                     plain.call = None
                     inputs[at] = PlacedTensor(plain, tensor.value, node.place)
-                    attrs = {"value": tensor.value, "dtype": tensor.dtype}
-                    listed.append(PlacedNode(node.original, node.place, "op", CONST, [], [inputs[at]], attrs))
+                    listed.append(node.as_constant(inputs[at]))
                     listed[-1].call = node.call
             node.inputs = inputs
             listed.append(node)
@@ -194,6 +188,11 @@ def is_unchanged(node: PlacedNode) -> bool:
     is_same = node.definition is original.definition or node.definition.saves
     keeps_outputs = [each.key for each in node.outputs] == [each.key for each in original.outputs]
     return not node.place and node.purpose == "op" and is_same and keeps_outputs
+
+
+def _swaps_first_axes(node: PlacedNode) -> bool:
+    order = node.inputs[1].value.tolist() if node.definition is TRANSPOSE else []
+    return bool(order == [1, 0, *range(2, len(order))])
 
 
 def _handed_back(upstreams: Sequence[Any], node: Node, wanted: Sequence[bool]) -> list[Tensor | None]:

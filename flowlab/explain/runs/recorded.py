@@ -7,18 +7,16 @@ from typing import Any
 from flowlab.eager.tape import GradientTape
 from flowlab.eager.updates import Writes
 from flowlab.engine.backward import Backward
-from flowlab.engine.enclosures import around
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.enclosures import around
 from flowlab.engine.planner import ancestors
 from flowlab.engine.run.recording import Run
 from flowlab.engine.slices import IndexedSlices, handed_out
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
-from flowlab.explain.blockers import leading_to
 from flowlab.explain.runs.opening import opened
 from flowlab.explain.runs.outlined import OutlinedRun, drawable
-from flowlab.explain.runs.recorded_values import values_in_run, values_on_tape
 from flowlab.explain.runs.results import Results, RunResults, TapeResults
-from flowlab.explain.runs.unrolling import Unrolled
+from flowlab.explain.walks import leading_to, tensors_of
 from flowlab.messages import fail
 
 
@@ -30,15 +28,15 @@ class RecordedRun:
         self._happening = happening
         self._updates: list[Writes] = []
         self.run = happening if isinstance(happening, Run) else None
-        self._size = size or len(
-            happening.graph.operations if isinstance(happening, Run) else happening.nodes
-        )
+        self._size = size or len(self._all_nodes())
 
     @property
     def nodes(self) -> Sequence[Node]:
         """The graph's operations at the time of the run, or the nodes on the tape."""
-        happening = self._happening
-        return (happening.graph.operations if isinstance(happening, Run) else happening.nodes)[: self._size]
+        return self._all_nodes()[: self._size]
+
+    def _all_nodes(self) -> Sequence[Node]:
+        return self._happening.graph.operations if isinstance(self._happening, Run) else self._happening.nodes
 
     @cached_property
     def results(self) -> Results:
@@ -51,14 +49,14 @@ class RecordedRun:
     @cached_property
     def outlined(self) -> OutlinedRun:
         """Of every node. Its ids and step numbers are the scene's, if that `is_drawn_whole`."""
-        return OutlinedRun(self.with_updates, self.opened_results, self.results.subjects)
+        return OutlinedRun(self.with_updates, self.opened_results, self.results.subjects, whole=True)
 
     @cached_property
     def as_written(self) -> OutlinedRun:
         """The same, with each loop's body once, and each call as one node."""
         if not self.is_opened:
             return self.outlined
-        return OutlinedRun(self.with_updates, self.results, self.results.subjects)
+        return OutlinedRun(self.with_updates, self.results, self.results.subjects, whole=True)
 
     @cached_property
     def opened_results(self) -> Results:
@@ -77,25 +75,16 @@ class RecordedRun:
         """The nodes that some tensors of the top level were computed from, short of the feeds."""
         if self.run:
             feeds = set(self.run.recording.plan.feeds)
-            return ancestors(
-                (x.op for x in tensors if isinstance(x, SymbolicTensor) and x not in feeds), feeds
-            )
+            ends = (each.op for each in tensors if isinstance(each, SymbolicTensor) and each not in feeds)
+            return ancestors(ends, feeds)
         if any(isinstance(node, Operation) for node in self.nodes):
             raise fail(ValueError, "experiments.symbolic_tape")
         return leading_to(tensors, self.nodes)
 
-    def unrolled(self, tensors: Sequence[Tensor]) -> Unrolled:
-        """The same nodes, with their loops, branches and calls opened."""
-        nodes = self.leading_to(tensors)
-        values = values_in_run(self.run, nodes) if self.run else values_on_tape(nodes, tensors)
-        return Unrolled(nodes, values, tensors)
-
     def gave(self, gradient: Any) -> bool:
         """Whether this is the pass over a tape that returned the very gradient."""
-        happening = self._happening
-        return isinstance(happening, Backward) and any(
-            each is gradient for each in handed_out(happening.gradients)
-        )
+        given = handed_out(self._happening.gradients) if isinstance(self._happening, Backward) else ()
+        return any(each is gradient for each in given)
 
     def complete(self, updates: Writes) -> None:
         """Take an optimizer's updates as the last phase of a tape's pass."""
@@ -115,8 +104,7 @@ class RecordedRun:
         thing = thing.values if isinstance(thing, IndexedSlices) else thing
         element = thing.edge if isinstance(thing, Operand) else thing
         if self.run is None or isinstance(element, EagerTensor):
-            keys = (each.key for node in self.nodes for each in (*node.inputs, *node.outputs))
-            if isinstance(element, Tensor) and element.key in keys:
+            if isinstance(element, Tensor) and any(x.key == element.key for x in tensors_of(self.nodes)):
                 return element
             if isinstance(element, Node) and element in self.results.ran:
                 return element
@@ -137,5 +125,4 @@ class RecordedRun:
         keys = {key for each in enclosures for handle, key in each.results if handle() is thing}
         if len(keys) > 1:
             raise fail(ValueError, "models.called_twice", name=thing.name, count=len(keys))
-        tensors = (each for node in self.nodes for each in (*node.inputs, *node.outputs))
-        return next((each for each in tensors if each.key in keys), None)
+        return next((each for each in tensors_of(self.nodes) if each.key in keys), None)

@@ -12,8 +12,8 @@ from flowlab.engine.kernels import run_kernel
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.run.recording import Recording
 from flowlab.engine.state import Cell, State
-from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.values import Value
+from flowlab.explain.walks import with_insides
 from flowlab.messages import fail
 from flowlab.ops.math.casting import CAST
 
@@ -50,7 +50,7 @@ def rerun(
         for node in nodes:
             if any(each.key not in values for each in node.inputs):
                 continue
-            if python := next(filter(_calls_python, _with_insides(node)), None):
+            if python := next(filter(_calls_python, with_insides(node)), None):
                 errors[node] = fail(ValueError, "experiments.calls_python", node=python)
                 continue
             inputs = [values[each.key] for each in node.inputs]
@@ -77,7 +77,7 @@ def unobserved() -> Iterator[None]:
 
 def writes(node: Node) -> bool:
     """Whether the node, or any inside it, changes something."""
-    return any(each.definition.effect == "writes" for each in _with_insides(node))
+    return any(each.definition.effect == "writes" for each in with_insides(node))
 
 
 def widened(value: Value) -> Value:
@@ -102,13 +102,6 @@ def _own_copy(value: Value, wide: bool) -> Value:
     if isinstance(value, Cell):
         return Cell(value.handle, _own_copy(value.value, wide))
     return widened(value) if wide else value
-
-
-def _with_insides(node: Node) -> Iterator[Node]:
-    yield node
-    for body in node.attrs.values():
-        for op in body.program.plan.operations if isinstance(body, Subgraph) else ():
-            yield from _with_insides(op)
 
 
 def _calls_python(node: Node) -> bool:

@@ -1,8 +1,8 @@
 """What a run or a tape computed, in one form: its nodes in order, their values, and what was left out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from flowlab.eager.updates import Writes
 from flowlab.engine import slices
 from flowlab.engine.backward import Backward
-from flowlab.engine.calls import Call
+from flowlab.engine.gradient_rules import Share
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.planner import ancestors
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.run.recording import Recording, Run, Write
@@ -23,6 +24,7 @@ from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.explain.naming.names import name_of
 from flowlab.explain.outline.ownership import bodies_of
 from flowlab.explain.runs.rerunning import rerun
+from flowlab.explain.walks import birth
 from flowlab.ops.identity import IDENTITY, NO_OP
 from flowlab.ops.variables.access import READ
 from flowlab.scene.diagram import Status
@@ -38,9 +40,7 @@ class Results:
     """The record that steps and pictures are made from. Nothing in it is handed to a learner uncopied."""
 
     def __init__(self) -> None:
-        self.ran: dict[
-            Node, None
-        ] = {}  # In order. A branch's or a loop's nodes come just before their holder.
+        self.ran: dict[Node, None] = {}  # In order. A subgraph's nodes come just before their holder.
         self.explained: dict[Node, None] = {}  # Pruned, but computed afterwards for the backward steps.
         self.passes: list[Backward] = []
         self.fed: list[SymbolicTensor] = []
@@ -69,9 +69,8 @@ class Results:
             if (whole := tensor.array(self.value)) is None:
                 return None
             self._values[tensor.key] = whole
-        return array_in(
-            self._values.get(tensor.key, tensor.value if isinstance(tensor, EagerTensor) else None)
-        )
+        own = tensor.value if isinstance(tensor, EagerTensor) else None
+        return array_in(self._values.get(tensor.key, own))
 
     def by_key(self) -> dict[int, Any]:
         """Every recorded value, as kernels take it."""
@@ -84,10 +83,10 @@ class Results:
             return nodes
         first_write = next((index for index, node in enumerate(nodes) if node in self.writes), len(nodes))
         if self.function and self._writes_on_the_way():
-            return sorted([*nodes, *self.explained], key=_birth)  # A function keeps program order.
+            return sorted([*nodes, *self.explained], key=birth)  # A function keeps program order.
         before = nodes[:first_write]
         if self.explained:
-            before = sorted([*before, *self.explained], key=_birth)
+            before = sorted([*before, *self.explained], key=birth)
         late: dict[Node, None] = {}
         for node in before:
             if node.gradient_of is not None or any(getattr(each, "op", None) in late for each in node.inputs):
@@ -97,7 +96,7 @@ class Results:
     def _writes_on_the_way(self) -> bool:
         """Whether a variable changed during the forward pass, as batch normalization's averages do."""
         ends = [target.key for backward in self.passes for target in backward.targets]
-        return any(_birth(node) < max(ends, default=0) for node in self.writes if node.outputs)
+        return any(birth(node) < max(ends, default=0) for node in self.writes if node.outputs)
 
     def operand(self, node: Node, tensor: Tensor) -> NDArray[Any] | None:
         """An input's value as a node found it. A variable may have been changed earlier in the run."""
@@ -127,12 +126,11 @@ class Results:
 
     def after(self, handle: Tensor) -> NDArray[Any] | None:
         """What a variable held when the run ended, whether or not the run used it."""
-        written = self.written(handle)
-        if written is not None:
-            return written
-        return array_in(
-            self._found.get(handle.key) if handle.key in self._found else self._values.get(handle.key)
-        )
+        written, found = self.written(handle), self._found.get(handle.key, self._values.get(handle.key))
+        return array_in(found) if written is None else written
+
+    def took_part(self, node: Node) -> bool:
+        return node in self.ran or node in self.explained
 
     def has_computed(self, tensor: Tensor) -> bool:
         return tensor.variable is None and (tensor.key in self._values or isinstance(tensor, EagerTensor))
@@ -168,9 +166,7 @@ class RunResults(Results):
             self.function = run.graph.name
             self._captures = {tensor.op for tensor in run.graph.captures}
             # A function hands out a copy of each result, and its writes run whether or not they are wanted.
-            results = (
-                each.op.inputs[0] if each.op.definition is IDENTITY else each for each in run.graph.results
-            )
+            results = (x.op.inputs[0] if x.op.definition is IDENTITY else x for x in run.graph.results)
             self.fetched = [*run.graph.chief] or [*results, *run.graph.targets]
         self.cut_off, self.failed = plan.cut_off, recording.running
         self._found = {handle.key: cell.value for handle, cell in run.state_before.cells.items()}
@@ -182,9 +178,8 @@ class RunResults(Results):
             given = (x for each in reached for target in each.targets for x in seeds_of(each, target))
             targets = [target for each in reached for target in each.targets]
             seeds = (x for x in given if isinstance(x, SymbolicTensor) and x.op.gradient_of is None)
-            targets += getattr(
-                run.graph, "names", ()
-            )  # Such as a model's output, where its loss reads the logits.
+            # Such as a model's output, where its loss reads the logits.
+            targets += getattr(run.graph, "names", ())
             self._explain(run, [*targets, *seeds, *(x for each in reached for x in self._indices_of(each))])
         self.passes = [each for each in passes if self._reached(each)]
 
@@ -192,16 +187,12 @@ class RunResults(Results):
         """Whether any of its nodes ran. Through `x + 1` it has none, and the gradient is the one given."""
         totals = slices.flatten(slices.handed_out(backward.totals.values()))
         ops = (tensor.op for tensor in totals if isinstance(tensor, SymbolicTensor))
-        return any(op.gradient_of is not None and (op in self.ran or op in self.explained) for op in ops) or (
-            bool(backward.steps) and any(x is y for x in backward.gradients for y in self.fetched)
-        )
+        is_fetched = bool(backward.visits) and any(x is y for x in backward.gradients for y in self.fetched)
+        return is_fetched or any(op.gradient_of and self.took_part(op) for op in ops)
 
     def _indices_of(self, backward: Backward) -> list[Tensor]:
         """Where the slices that were computed belong. A run that takes only their norm has no need to know."""
-        gradients = (
-            *backward.totals.values(),
-            *(each for shares in backward.shares.values() for each in shares),
-        )
+        gradients = chain(backward.totals.values(), *backward.shares.values())
         sliced = (each.slices for each in gradients if isinstance(each, SlicedGradient))
         return [each.indices for each in sliced if each.values.op in self.ran]
 
@@ -249,11 +240,6 @@ class TapeResults(Results):
             self.ran |= dict.fromkeys([*writes, group])
 
 
-def _birth(node: Node) -> int:
-    """Tensors are numbered as they are made, across a graph and its subgraphs."""
-    return max((tensor.key for tensor in (*node.outputs[:1], *node.inputs)), default=0)
-
-
 def _only_computes(op: Operation) -> bool:
     """An explanation shows no write that did not happen. A learner's kernel with gradient rules is a plain function."""
     return op.effect != "writes" and (not op.definition.opaque or isinstance(op.definition.gradient, list))
@@ -276,13 +262,15 @@ def seeds_of(backward: Backward, tensor: Tensor) -> list[Tensor]:
     return backward.shares[tensor.key][:count] if count else []
 
 
+def slope_of(share: Share, value_of: Callable[[Tensor], NDArray[Any] | None]) -> NDArray[Any] | None:
+    """The local derivative that an elementwise op's share was worked out with."""
+    local = share.local
+    return value_of(local) if isinstance(local, Tensor) else None if local is None else np.asarray(local)
+
+
 def runs_of(body: Any, recordings: Iterable[Recording]) -> list[Recording]:
     """Those of an operation's inner runs that were of one of its subgraphs."""
-    return [
-        each
-        for each in recordings
-        if any(tensor.graph is body for tensor in (*each.plan.feeds, *each.plan.fetches))
-    ]
+    return [run for run in recordings if any(x.graph is body for x in (*run.plan.feeds, *run.plan.fetches))]
 
 
 def array_in(value: Any) -> NDArray[Any] | None:

@@ -9,7 +9,7 @@ from flowlab.engine.backward import Backward, Visit, backpropagate
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import EagerTensor, Tensor
 from flowlab.engine.values import settled
-from flowlab.explain.runs.places import PlacedNode
+from flowlab.explain.places import PlacedNode
 from flowlab.explain.runs.rerunning import unobserved
 from flowlab.explain.runs.results import Results, seeds_of
 
@@ -19,11 +19,11 @@ def spliced(
 ) -> Backward:
     """`instead` has the nodes that stand for each one that is gone. Only the `placed` ones are worked out anew."""
     inner = _inner_pass(backward, results, placed, instead)
-    visits = {visit.node: visit for visit in (*backward.steps, *inner.steps)}
+    visits = {visit.node: visit for visit in (*backward.visits, *inner.visits)}
     nodes = [each for node in backward.nodes for each in instead.get(node, [node])]
-    steps = [visits[node] for node in reversed(nodes) if node in visits]
-    totals = {key: each for key, each in inner.totals.items() if key not in backward.totals} | backward.totals
-    return replace(backward, nodes=nodes, steps=steps, shares=inner.shares | backward.shares, totals=totals)
+    ordered = [visits[node] for node in reversed(nodes) if node in visits]
+    shares, totals = inner.shares | backward.shares, inner.totals | backward.totals
+    return replace(backward, nodes=nodes, visits=ordered, shares=shares, totals=totals)
 
 
 def _inner_pass(
@@ -33,19 +33,14 @@ def _inner_pass(
     made = {each.key: each for node in placed for each in node.outputs}
     targets = {each.key: each for each in backward.targets}.values()
     given = [(each, seed) for each in targets for seed in seeds_of(backward, each)]
-    given += [pair for visit in backward.steps if visit.node not in gone for pair in _shares(visit)]
+    given += [pair for visit in backward.visits if visit.node not in gone for pair in _shares(visit)]
     starts = [
         (made[tensor.key], EagerTensor(settled(np.asarray(value)), tensor.dtype.base_dtype))
         for tensor, share in given
         if tensor.key in made and (value := results.value(share)) is not None
     ]
-    reached = {
-        tensor.key
-        for visit in backward.steps
-        if visit.node in gone
-        for tensor, share in _shares(visit)
-        if results.value(share) is not None or results.has_computed(share)
-    }
+    lost = (pair for visit in backward.visits if visit.node in gone for pair in _shares(visit))
+    reached = {x.key for x, share in lost if results.value(share) is not None or results.has_computed(share)}
     sources = {each.key: each for node in placed for each in node.inputs if each.key in reached}
     with unobserved():
         ends, seeds = [each for each, _ in starts], [each for _, each in starts]

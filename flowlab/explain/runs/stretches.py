@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from flowlab.engine.backward import Backward
 from flowlab.engine.nodes import Node
 from flowlab.explain.boxes.box import Box
+from flowlab.explain.places import is_skipped, original_node
+from flowlab.explain.runs.long_loops import left_out
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import is_skipped, original_node
 from flowlab.explain.runs.timeline import Arrival, Back, Moment
 from flowlab.messages import say
 from flowlab.scene.scene import Phase
@@ -69,7 +70,7 @@ def all_in(items: list[Stretch | int]) -> Iterator[Stretch]:
 
 def share_label(arrival: Arrival, outlined: OutlinedRun) -> tuple[object, str]:
     """What a share of a gradient is counted by, and its name: the turn or the call that it comes from, or its op."""
-    node = arrival.step.node
+    node = arrival.visit.node
     unit, maker = outlined.outline.unit_of[node], outlined.outline.maker(arrival.tensor)
     if is_skipped(node):
         return unit, skipped_label(node)
@@ -81,7 +82,7 @@ def share_label(arrival: Arrival, outlined: OutlinedRun) -> tuple[object, str]:
 
 
 def skipped_label(middle: Node) -> str:
-    return say("nesting.middle", count=middle.attrs["last"] - middle.attrs["first"] + 1)
+    return say("nesting.middle", count=left_out(middle))
 
 
 def _boxes_around(moment: Moment, outlined: OutlinedRun) -> list[Box]:

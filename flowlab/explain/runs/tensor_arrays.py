@@ -1,16 +1,12 @@
 """Once a loop is unrolled, each slot's writer is known, so a TensorArray's reads become slices and stacks."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from flowlab.engine import dtypes
-from flowlab.engine.definition import OpDef
-from flowlab.engine.primitives import CONST
-from flowlab.engine.tensors import EagerTensor
 from flowlab.engine.values import settled
-from flowlab.explain.runs.places import PlacedNode, PlacedTensor
+from flowlab.explain.places import PlacedNode, PlacedTensor
 from flowlab.ops.arrays.gathering import GATHER
 from flowlab.ops.arrays.joining import PACK
 from flowlab.ops.control_flow.slots import COUNT
@@ -39,8 +35,7 @@ def without_tensor_arrays(
             arrays[node.outputs[0].key] = (slots or {}) | {slot: (value, row) for row, slot in rows}
             decisions.append(index)
         elif definition in (ALL, COUNT) and slots is not None:
-            size = node.outputs[0]
-            node = _instead(node, CONST, [], size, value=size.value, dtype=size.dtype)
+            node = node.as_constant(node.outputs[0])
         elif definition is READ and slots:
             wanted = np.ravel(node.inputs[1].value).tolist()
             if wanted and all(slot in slots for slot in wanted):
@@ -68,24 +63,11 @@ def _read(node: PlacedNode, contents: Sequence[Content]) -> list[PlacedNode]:
             part = PlacedTensor(output, settled(output.value[at, ...]), node.place)
             slices.append(_element(node, (tensor, row), part))
         parts.append(tensor if row is None else part)
-    return [*slices, _instead(node, PACK, parts, output, axis=0)]
+    return [*slices, node.instead(PACK, parts, output, axis=0)]
 
 
 def _element(node: PlacedNode, content: Content, output: PlacedTensor) -> PlacedNode:
     tensor, row = content
     if row is None:
-        return _instead(node, IDENTITY, [tensor], output)
-    literals = (EagerTensor(np.int32(each), dtypes.int32) for each in (row, 0))
-    return _instead(
-        node,
-        GATHER,
-        [tensor, *(PlacedTensor(x, x.value, node.place) for x in literals)],
-        output,
-        batch_dims=0,
-    )
-
-
-def _instead(
-    node: PlacedNode, definition: OpDef, inputs: list[PlacedTensor], output: PlacedTensor, **attrs: Any
-) -> PlacedNode:
-    return PlacedNode(node.original, node.place, "op", definition, inputs, [output], attrs)
+        return node.instead(IDENTITY, [tensor], output)
+    return node.instead(GATHER, [tensor, node.index(row), node.index(0)], output, batch_dims=0)

@@ -6,16 +6,15 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from flowlab.eager.custom_gradients import CUSTOM_GRADIENT
-from flowlab.engine import backward as engine
-from flowlab.engine.backward import Backward
-from flowlab.engine.gradient_rules import STOPPED, Joint, Share
+from flowlab.engine.backward import Backward, Visit
+from flowlab.engine.gradient_rules import STOPPED, Share, gradient_formula
 from flowlab.engine.nodes import Node
 from flowlab.engine.run.recording import Write
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.naming.names import STAGED, call_of, called, path_in_result
+from flowlab.explain.naming.names import STAGED, call_of, called, is_returned
 from flowlab.explain.outline.ownership import IMPORTERS, bodies_of, is_slot, with_bodies
 from flowlab.explain.outline.units import SOURCES, Outline, Unit
-from flowlab.explain.runs.places import PlacedNode, is_row, originals_of, place_of
+from flowlab.explain.places import PlacedNode, is_row, originals_of, place_of
 from flowlab.explain.runs.results import Results
 from flowlab.ops.control_flow.loop_node import WHILE
 from flowlab.scene.scene import Phase
@@ -24,23 +23,18 @@ from flowlab.scene.scene import Phase
 class Arrival(NamedTuple):
     """A share of a gradient that comes back out of a unit to one of its inputs."""
 
-    step: engine.Visit
-    position: int  # Among the inputs of `step.node`.
+    visit: Visit
+    position: int  # Among the inputs of `visit.node`.
     share: Share
     moment: int
 
     @property
     def tensor(self) -> Tensor:
-        return self.step.node.inputs[self.position]
+        return self.visit.node.inputs[self.position]
 
     @property
     def formula(self) -> str:
-        """Of the rule that gave the share: a local derivative, or a whole vector-Jacobian product."""
-        gradient = self.step.node.definition.gradient
-        if isinstance(gradient, Joint):
-            return gradient.formula
-        rule = gradient[self.position] if isinstance(gradient, list) else None
-        return "" if rule is None else rule.formula_for(self.step.node)
+        return gradient_formula(self.visit.node, self.position)
 
 
 @dataclass(eq=False)
@@ -55,7 +49,7 @@ class Back:
     unit: Unit
     node: Node
     backward: Backward
-    steps: list[engine.Visit] = field(default_factory=list)  # One for each of the unit's nodes on the way.
+    visits: list[Visit] = field(default_factory=list)  # One for each of the unit's nodes on the way.
     arrivals: list[Arrival] = field(default_factory=list)
     phase: ClassVar[Phase] = "backward"
 
@@ -98,6 +92,10 @@ class Timeline:
         for each in results.passes:
             self._go_back(each)
 
+    def arrivals_at(self, backward: Backward, tensor: Tensor) -> list[Arrival]:
+        """Every share of a tensor's gradient, in order."""
+        return self.arrivals.get((backward, self._outline.key(tensor)), [])
+
     def step_of_node(self, node: Node) -> int | None:
         """The step that tells a node's work. A gradient node's is the step back through its forward node."""
         tag = node.gradient_of
@@ -110,7 +108,7 @@ class Timeline:
         first = min(self.begins[backward], len(self.moments) - 1) if self.moments else None
         if isinstance(tag.subject, Node):
             return self._last_steps_back.get((backward, tag.subject), first)
-        arrivals = self.arrivals.get((backward, self._outline.edge(tag.subject).key))
+        arrivals = self.arrivals_at(backward, tag.subject)
         return arrivals[-1].moment if arrivals and tag.role == "sum" else first
 
     @cached_property
@@ -139,10 +137,9 @@ class Timeline:
         is_going_back = node.gradient_of is not None and node.call in self.pass_of
         if is_going_back:
             self._go_back(self.pass_of[node.call])
-        for backward in (
-            self._results.passes if unit.role == "optimizer" and not self._results.is_planned else ()
-        ):
-            self._go_back(backward)  # A tape keeps no gradient nodes to say when.
+        if unit.role == "optimizer" and not self._results.is_planned:
+            for backward in self._results.passes:
+                self._go_back(backward)  # A tape keeps no gradient nodes to say when.
         if bodies_of(node) and unit.role == "op":
             self._add(Forward(unit, node))
         for write in self._results.writes.get(node, ()):
@@ -164,9 +161,7 @@ class Timeline:
         """A `cond` is a step of its own only if its branch has none."""
         node = unit.main
         if isinstance(node, PlacedNode) and node.has("branches"):
-            before = place_of(self.moments[-1].node) if self.moments else ()
-            depth = len(node.place)
-            return before[:depth] == node.place and any(x.holder is node.original for x in before[depth:])
+            return bool(self.moments) and node.holds(place_of(self.moments[-1].node))
         return node in self._results.silent
 
     def _add(self, moment: Forward | Update) -> None:
@@ -186,43 +181,35 @@ class Timeline:
         outline, value_of = self._outline, self._results.value
         self.begins[backward] = len(self.moments)
         moments: dict[Unit, tuple[int, Back]] = {}
-        silent = (
-            self._results.silent if any(x.node not in self._results.silent for x in backward.steps) else ()
-        )
-        for step in backward.steps:
-            unit = outline.unit_of.get(step.node)
-            shares = {
-                position: share
-                for position, share in step.shares.items()
-                if value_of(share.value) is not None
-            }
+        is_all_silent = self._results.silent.issuperset(each.node for each in backward.visits)
+        silent = () if is_all_silent else self._results.silent
+        for visit in backward.visits:
+            unit = outline.unit_of.get(visit.node)
+            shares = {at: share for at, share in visit.shares.items() if value_of(share.value) is not None}
             if unit is None or unit.role in SOURCES or not shares:
                 continue
             if unit.main in silent:
                 index = max(len(self.moments) - 1, self.begins[backward])
-                moments[unit] = index, Back(unit, step.node, backward)
+                moments[unit] = index, Back(unit, visit.node, backward)
                 self.handovers.append(moments[unit][1])
             elif unit not in moments:
-                moments[unit] = len(self.moments), Back(unit, step.node, backward)
+                moments[unit] = len(self.moments), Back(unit, visit.node, backward)
                 self.moments.append(moments[unit][1])
             index, moment = moments[unit]
-            moment.steps.append(step)
-            self.back_through[backward, step.node] = index
+            moment.visits.append(visit)
+            self.back_through[backward, visit.node] = index
             for position, share in shares.items():
-                arrival = Arrival(step, position, share, index)
+                arrival = Arrival(visit, position, share, index)
                 if outline.maker(arrival.tensor) is not unit:
                     moment.arrivals.append(arrival)
-                    self.arrivals[backward, outline.edge(arrival.tensor).key].append(arrival)
+                    self.arrivals[backward, outline.key(arrival.tensor)].append(arrival)
 
 
 def _only_counts(unit: Unit) -> bool:
     """Whether it is a layer's own arithmetic on sizes and indices, which is not worth a step."""
-    is_inner = (
-        unit.is_part
-        and called(unit.call) not in (*IMPORTERS, *STAGED)
-        and all(path_in_result(each) is None for each in unit.outputs)
-    )
-    return is_inner and bool(unit.outputs) and all(each.dtype.is_integer for each in unit.outputs)
+    if not unit.is_part or called(unit.call) in (*IMPORTERS, *STAGED) or is_returned(*unit.outputs):
+        return False
+    return bool(unit.outputs) and all(each.dtype.is_integer for each in unit.outputs)
 
 
 def _inside_loop(node: Node) -> list[Node]:

@@ -7,11 +7,17 @@ from flowlab.engine import dtypes
 from flowlab.engine.nodes import Node
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import SymbolicTensor, Tensor
-from flowlab.explain.naming.names import Name, bracketed, called, naming, own_sites, path_in_result
-from flowlab.explain.outline.labels import label_of, loop_names
+from flowlab.explain.naming.names import (
+    Name,
+    bracketed,
+    called,
+    is_returned,
+    naming,
+)
+from flowlab.explain.outline.labels import arguments_of, label_of, loop_names
 from flowlab.explain.outline.units import Outline
+from flowlab.explain.places import Place, PlacedTensor, is_row, original_tensor, place_of
 from flowlab.explain.runs.opening import OpenedResults
-from flowlab.explain.runs.places import Place, PlacedTensor, is_row, original_tensor, place_of
 from flowlab.ops.control_flow.loop_node import WHILE
 
 
@@ -20,7 +26,7 @@ def name_insides(outline: Outline, results: OpenedResults) -> None:
         if unit.main is not None and is_row(unit.main):
             outline.rename(unit.outputs[0], Name(_row_name(unit.main, outline)))
         elif unit.role == "constant" and unit.is_part and (name := _start_of(unit.outputs[0])):
-            outline.rename(unit.outputs[0], f"{name}_start")
+            outline.rename(unit.outputs[0], Name(f"{name}_start", given=True))
         elif place_of(unit.main) or (unit.main is not None and unit.main.has("branches")):
             for tensor in unit.outputs:
                 outline.rename(tensor, _name(list(guises(tensor, results))))
@@ -63,7 +69,7 @@ def _label(original: Tensor) -> Name:
         return naming(original)
     if isinstance(original.graph, Subgraph) and original in original.graph.names:
         return Name(original.graph.names[original], given=True)
-    return label_of(original, original.op, is_computed=True, is_result=path_in_result(original) is not None)
+    return label_of(original, original.op, is_computed=True, is_result=is_returned(original))
 
 
 def _carried(original: Tensor, place: Place) -> str:
@@ -92,9 +98,8 @@ def _is_accumulated(parameter: SymbolicTensor) -> bool:
 def _accumulator(loop: Node) -> str:
     """The first argument of the function that a learner gave to a scan or a fold, if that is a single tensor."""
     body: Subgraph = loop.attrs["body"]
-    sites = next((own_sites(op.call) for op in body.operations if op.call.parent is loop.call), [])
-    is_single = sum(map(_is_accumulated, body.parameters)) == 1
-    return sites[-1][0].co_varnames[0] if sites and is_single and sites[-1][0].co_argcount == 2 else ""
+    arguments = arguments_of(loop, body)
+    return arguments[0] if len(arguments) == 2 and sum(map(_is_accumulated, body.parameters)) == 1 else ""
 
 
 def _row_name(node: Node, outline: Outline) -> str:

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flowlab.engine.backward import Backward
 from flowlab.engine.definition import OpDef
 from flowlab.engine.errors import OutOfRangeError
 from flowlab.engine.gradient_rules import Joint
@@ -21,10 +20,10 @@ from flowlab.engine.state import State
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Value
-from flowlab.explain.blockers import leading_to
+from flowlab.explain.places import BodyRun, Place, PlacedNode, PlacedTensor, Purpose
 from flowlab.explain.runs.backpropagation import computed
-from flowlab.explain.runs.places import Entry, Place, PlacedNode, PlacedTensor, Purpose
 from flowlab.explain.runs.tensor_arrays import without_tensor_arrays
+from flowlab.explain.walks import leading_to, makers
 from flowlab.messages import fail
 from flowlab.ops.control_flow.function_calls import CALL
 from flowlab.ops.control_flow.loop_node import WHILE
@@ -60,7 +59,6 @@ class Unrolled:
         self._ends = ends
         self.nodes: list[PlacedNode] = []
         self.skipped: list[Skipped] = []
-        self.closed: list[PlacedNode] = []
         # What chose a branch, a number of iterations or a slot. With other values, other nodes would have run.
         self.decisions: list[PlacedTensor] = []
         self._values, self._top = values, Scope()
@@ -70,20 +68,11 @@ class Unrolled:
         self.nodes = without_tensor_arrays(self.nodes, self.results, self.decisions)
         tensors = (*self.results, *(each for node in self.nodes for each in (*node.inputs, *node.outputs)))
         self.values: dict[int, Value] = {each.key: each.value for each in tensors}
-        self.made_by = {each.key: node for node in self.nodes for each in node.outputs}
+        self.made_by = makers(self.nodes)
 
     def copies(self, tensor: Tensor) -> list[PlacedTensor]:
         """The tensor at each place where it was computed, in order. A capture is the tensor that it stands for."""
         return self._copies.get(tensor.key, [])
-
-    def shares(self, backward: Backward, tensor: Tensor) -> list[tuple[Place, Tensor]]:
-        """The shares of a tensor's gradient in a pass over `nodes`, as they arrived, and where each came from."""
-        return [
-            (step.node.place, share.value)
-            for step in backward.steps
-            for at, share in step.shares.items()
-            if isinstance(step.node, PlacedNode) and step.node.inputs[at].key == tensor.key
-        ]
 
     def _add_all(
         self,
@@ -96,9 +85,8 @@ class Unrolled:
         differentiated = {each.key for node in leading_to(results, nodes) for each in node.inputs}
         for node in nodes:
             inputs = [self._find(each, scope) for each in node.inputs]
-            found = (
-                [node.attrs["value"]] if node.definition is CONST else [values[x.key] for x in node.outputs]
-            )
+            is_constant = node.definition is CONST
+            found = [node.attrs["value"] if is_constant else values[each.key] for each in node.outputs]
             outputs = [self._place(x, value, place) for x, value in zip(node.outputs, found, strict=True)]
             scope.update({each.original.key: each for each in outputs})
             is_holder = node.definition.saves and found[-1] is not None
@@ -106,9 +94,7 @@ class Unrolled:
                 self._open(node, inputs, outputs, place)
                 continue
             definition = _on_values(node.definition) if node.definition.saves else node.definition
-            copy = self._add(node, place, "op", definition, inputs, outputs, **node.attrs)
-            if node.definition.saves:
-                self.closed.append(copy)
+            self.nodes.append(copy := PlacedNode(node, place, "op", definition, inputs, outputs, node.attrs))
             if rule := vars(node).get("rule"):  # That of a `custom_gradient`.
                 vars(copy)["rule"] = self._rule_at(rule, scope) if isinstance(node, Operation) else rule
 
@@ -121,13 +107,11 @@ class Unrolled:
             ((label, saved),) = entries(node, [each.value for each in inputs], outputs[-1].value)
             chosen_by = len(inputs) - len(node.attrs[label].inputs)
             self.decisions += inputs[:chosen_by]
-            results = self._enter(inputs[chosen_by:], saved, inside := (*place, Entry(node, label)))
+            results = self._enter(inputs[chosen_by:], saved, inside := (*place, BodyRun(node, label)))
             for each in inputs[:chosen_by]:
-                self._add(
-                    node, inside, "test", IDENTITY, [each], [PlacedTensor(each.original, each.value, inside)]
-                )
+                self._hand_over(node, inside, "test", each, PlacedTensor(each.original, each.value, inside))
         for result, output in zip(results, outputs[:-1], strict=True):
-            self._add(node, place, "outlet", IDENTITY, [result], [output])
+            self._hand_over(node, place, "outlet", result, output)
 
     def _loop(
         self, node: Node, inputs: list[PlacedTensor], saved: PlacedTensor, place: Place
@@ -136,7 +120,7 @@ class Unrolled:
         carried, captured = inputs[: len(body.parameters)], inputs[len(body.parameters) :]
         done = 0
         while True:
-            here = (*place, Entry(node, "body", done + 1))
+            here = (*place, BodyRun(node, "body", done + 1))
             self._test(node, [*carried, *captured], done < total, here)
             if done == total:
                 return carried
@@ -145,7 +129,8 @@ class Unrolled:
                 ends = [PlacedTensor(*pair, here) for pair in zip(body.results, middle[-1], strict=False)]
                 outputs = [*ends, PlacedTensor(saved.original, middle, here)]
                 counted = _counted(last - done)
-                copy = self._add(node, here, "skipped", counted, [*carried, *captured], outputs, **node.attrs)
+                copy = PlacedNode(node, here, "skipped", counted, [*carried, *captured], outputs, node.attrs)
+                self.nodes.append(copy)
                 self.skipped.append(Skipped(copy, done + 1, last))
                 carried, done = ends, last
             else:
@@ -160,7 +145,7 @@ class Unrolled:
         ]
         decision = PlacedTensor(test.results[0], np.bool_(outcome), place)
         outputs = [decision, PlacedTensor(loop.outputs[-1], None, place)]
-        self._add(loop, place, "test", CALL, taken, outputs, function=test)
+        self.nodes.append(PlacedNode(loop, place, "test", CALL, taken, outputs, {"function": test}))
         self.decisions.append(decision)
 
     def _enter(self, inputs: list[PlacedTensor], saved: list[Value], place: Place) -> list[PlacedTensor]:
@@ -169,24 +154,15 @@ class Unrolled:
         for parameter in body.parameters:
             if (given := scope[parameter.key]).variable is None:
                 scope[parameter.key] = inner = self._place(parameter, given.value, place)
-                self._add(parameter.op, place, "inlet", IDENTITY, [given], [inner])
+                self._hand_over(parameter.op, place, "inlet", given, inner)
         values = {each.key: value for each, value in zip(body.kept, saved, strict=True)}
         self._add_all(body.program.plan.operations, body.results, values, scope, place)
         return [scope[each.key] for each in body.results]
 
-    def _add(
-        self,
-        original: Node,
-        place: Place,
-        purpose: Purpose,
-        definition: OpDef,
-        inputs: list[PlacedTensor],
-        outputs: list[PlacedTensor],
-        /,
-        **attrs: Any,
-    ) -> PlacedNode:
-        self.nodes.append(PlacedNode(original, place, purpose, definition, inputs, outputs, attrs))
-        return self.nodes[-1]
+    def _hand_over(
+        self, original: Node, place: Place, purpose: Purpose, given: PlacedTensor, taken: PlacedTensor
+    ) -> None:
+        self.nodes.append(PlacedNode(original, place, purpose, IDENTITY, [given], [taken], {}))
 
     def _place(self, original: Tensor, value: Value, place: Place) -> PlacedTensor:
         copy = PlacedTensor(original, value, place)

@@ -7,13 +7,13 @@ from flowlab.eager.concrete import ConcreteFunction
 from flowlab.eager.function import Function
 from flowlab.engine.run.optimized_plan import OptimizedPlan
 from flowlab.explain.diagram.plain_text import as_text
-from flowlab.explain.plans.switching import with_plan
-from flowlab.explain.runs.outlined import OutlinedRun, drawable
-from flowlab.explain.scenes.graphs import graph_scene, outline_scene
+from flowlab.explain.plans.scene import with_plan
+from flowlab.explain.runs.outlined import OutlinedRun
+from flowlab.explain.scenes.graphs import note_scene, outline_scene
 from flowlab.explain.scenes.traced_python import traced_python
 from flowlab.explain.wording import code, listed
 from flowlab.messages import say
-from flowlab.scene.blocks import Block, Column, Panel, Request, Row, Table, Text
+from flowlab.scene.blocks import Block, Column, Panel, Query, Row, Table, Text
 from flowlab.scene.scene import Scene
 
 PICK = "pick_graph"
@@ -25,8 +25,7 @@ def function_scene(function: Function, number: int | None = None) -> Scene:
     traces = list(function.traces)
     title = f"{say('functions.title')} {code(function.name)}"
     if not traces:
-        text = say("functions.untraced")
-        return Scene(as_text([title, text]), title, overview=Panel("", (Text(text),)))
+        return note_scene(title, say("functions.untraced"))
     number = number or len(traces)
     listed = list(enumerate(traces, 1))
     if len(listed) > MOST_ROWS:
@@ -38,10 +37,7 @@ def function_scene(function: Function, number: int | None = None) -> Scene:
     scene = _traced_scene(traces[number - 1])
     summary = say("functions.graphs", count=len(traces))
     lines = [f"{title}: {summary}", *(f"{row.label}: {'; '.join(row.cells)}" for row in rows), *notes[:-1]]
-    history: tuple[Block, ...] = (
-        Table(columns, rows, code=False),
-        *(Text(note, muted=True) for note in notes),
-    )
+    history: tuple[Block, ...] = Table(columns, rows, code=False), *(Text(x, muted=True) for x in notes)
     text = f"{as_text(lines)}\n{scene.text}"
     scene = replace(scene, text=text, summary=summary, history=history, answer=partial(_answer, function))
     return _with_plan(scene, traces[number - 1], number)
@@ -53,14 +49,9 @@ def concrete_scene(concrete: ConcreteFunction) -> Scene:
 
 def _traced_scene(concrete: ConcreteFunction) -> Scene:
     title = f"{say('functions.title')} {code(concrete.signature_text)}"
-    about = Panel("", (Text(say("functions.graph_text")),))
-    operations = concrete.graph.operations
-    drawn = drawable(operations)
-    if not drawn:
-        return graph_scene(concrete.graph, title, say("functions.graph_text"))
-    outlined = OutlinedRun(drawn, None, concrete.graph.results)
-    scene = outline_scene(outlined, title, about, len(operations) - len(drawn))
-    return replace(scene, beside=traced_python(concrete, outlined))
+    outlined = OutlinedRun(concrete.graph.operations, None, concrete.graph.results)
+    scene = outline_scene(outlined, title, Panel("", (Text(say("functions.graph_text")),)))
+    return replace(scene, beside=traced_python(concrete, outlined) if outlined.nodes else None)
 
 
 def _with_plan(scene: Scene, concrete: ConcreteFunction, number: int) -> Scene:
@@ -77,9 +68,9 @@ def _row(number: int, concrete: ConcreteFunction, *, is_current: bool) -> Row:
     if others := [each.facts["argument"] for each in concrete.reasons if each not in explained]:
         reasons.append(say("functions.changed_too", names=listed(others)))
     cells = code(concrete.signature_text), " ".join(reasons)
-    request = Request(PICK, {"graph": number}, offline=True)
+    request = Query(PICK, {"graph": number}, offline=True)
     return Row(say("functions.graph", number=number), cells, "forward" if is_current else "plain", request)
 
 
-def _answer(function: Function, request: Request) -> Scene:
+def _answer(function: Function, request: Query) -> Scene:
     return function_scene(function, int(request.arguments["graph"]))

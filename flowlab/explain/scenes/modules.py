@@ -1,22 +1,20 @@
 """What a `tf.Module` shows: its layers as its first call joined them, or before that, a list of them."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from flowlab.eager.first_calls import FirstCall
 from flowlab.eager.function import Function
 from flowlab.eager.module import Module, first_call_of
 from flowlab.engine.nodes import Node
 from flowlab.engine.planner import ancestors
-from flowlab.engine.tensors import SymbolicTensor, Tensor
-from flowlab.explain.blockers import leading_to
+from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.boxes.titles import attributes_of
 from flowlab.explain.diagram.plain_text import as_text
 from flowlab.explain.outline.glyphs import shape_text
-from flowlab.explain.runs.outlined import OutlinedRun, drawable
+from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.scenes.graphs import outline_scene
-from flowlab.explain.wording import code
+from flowlab.explain.walks import leading_to
+from flowlab.explain.wording import code, parameter_count, parameters_text
 from flowlab.messages import say
 from flowlab.ops.variables.variable import Variable
 from flowlab.scene.blocks import Block, Column, Panel, Row, Table, Text
@@ -28,20 +26,15 @@ MOST_ROWS = 40
 def module_scene(module: Module) -> Scene:
     """Nothing is run to draw it, because a learner's `__call__` may do anything."""
     title = f"**{code(type(module).__name__)}**"
-    count = _parameters(module.variables)
+    count = parameters_text(module.variables)
     first = first_call_of(module) or _traced_call(module)
     nodes = _nodes_of(first) if first is not None and first.is_whole else ()
     if first is None or not nodes:
         reason = "uncalled" if first is None else "no_ops" if first.is_whole else "too_long"
         return _listing(module, title, count, say(f"boxes.{reason if callable(module) else 'no_call'}"))
-    drawn = drawable(nodes)
-    outlined = OutlinedRun(drawn, None, first.outputs)
-    for name, tensor in first.inputs.items():
-        outlined.outline.rename(tensor, name)
-    outlined.outline.number_repeats(outlined.units)
-    about = Panel("", (Text(say("boxes.first_call")),))
-    scene = outline_scene(outlined, title, about, len(nodes) - len(drawn))
-    return replace(scene, summary=count, text=scene.text.replace(scene.summary, count, 1))
+    outlined = OutlinedRun(nodes, None, first.outputs)
+    outlined.name_inputs(first.inputs)
+    return outline_scene(outlined, title, Panel("", (Text(say("boxes.first_call")),)), count)
 
 
 def _traced_call(module: Module) -> FirstCall | None:
@@ -58,16 +51,12 @@ def _nodes_of(first: FirstCall) -> Sequence[Node]:
     """Those that the result depends on. Of a graph's earlier operations, only the sources that the call read."""
     ends = [each.op for each in first.outputs if isinstance(each, SymbolicTensor)]
     if not ends:
-        needed = {*leading_to(first.outputs, first.nodes)}
-        return [node for node in first.nodes if node in needed]
+        return leading_to(first.outputs, first.nodes)
     ops = ancestors(ends)
     read = {each.op for op in ops if op.position >= first.start for each in op.inputs}
     read |= {each.op for op in read for each in op.inputs if each.variable is not None}
-    return [op for op in ops if op.position >= first.start or (op in read and _is_source(op.inputs))]
-
-
-def _is_source(inputs: Sequence[Tensor]) -> bool:
-    return all(each.variable is not None for each in inputs)
+    sources = {op for op in read if all(each.variable is not None for each in op.inputs)}
+    return [op for op in ops if op.position >= first.start or op in sources]
 
 
 def _listing(module: Module, title: str, count: str, text: str) -> Scene:
@@ -91,17 +80,9 @@ def _parts(module: Module, prefix: str, seen: set[int]) -> Iterator[tuple[str, M
 
 
 def _row(path: str, part: Module | Variable) -> Row:
+    size = f"{parameter_count([part] if isinstance(part, Variable) else part.variables):,}"
     if isinstance(part, Variable):
-        return Row(code(path), (say("outline.variable"), code(shape_text(part.dims) or "()"), _size([part])))
+        return Row(code(path), (say("outline.variable"), code(shape_text(part.dims) or "()"), size))
     own = ((name, each) for name, each in attributes_of(part) if isinstance(each, Variable))
     shapes = ", ".join(code(f"{name} {shape_text(each.dims) or '()'}") for name, each in own)
-    return Row(code(path), (code(type(part).__name__), shapes, _size(part.variables)))
-
-
-def _size(variables: Iterable[Variable]) -> str:
-    return f"{sum(math.prod(size or 0 for size in each.dims or ()) for each in variables):,}"
-
-
-def _parameters(variables: Iterable[Variable]) -> str:
-    size = _size(variables)
-    return say("boxes.parameters", count=1 if size == "1" else size)
+    return Row(code(path), (code(type(part).__name__), shapes, size))

@@ -1,22 +1,19 @@
 """The panel under a run's graph: "Why did only 4 of 9 ops run?", with an entry for each answer."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.glyphs import changes_variable
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.reasons import absence_of, cutting_feed
-from flowlab.explain.runs.outlined import OutlinedRun
+from flowlab.explain.runs.outlined import OutlinedRun, spelt
+from flowlab.explain.walks import grouped
 from flowlab.explain.wording import MOST_NAMES, listed
 from flowlab.messages import say
 from flowlab.scene.blocks import Panel, Text
 
 MOST_GRADIENTS = 3
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 def tally(outlined: OutlinedRun) -> str:
@@ -28,7 +25,7 @@ def tally(outlined: OutlinedRun) -> str:
             return "stopped"
         return "pruned" if status in ("cut", "unneeded", "explained") else status
 
-    groups = _grouped(outlined.units, kind_of)
+    groups = grouped(outlined.units, kind_of)
     counted = [kind for kind in ("ran", "fed", "pruned", "stopped", "leftover") if groups[kind]]
     parts = ", ".join(say(f"reasons.count_{kind}", count=len(groups[kind])) for kind in counted)
     total = say("outline.ops", count=len(outlined.units))
@@ -36,7 +33,7 @@ def tally(outlined: OutlinedRun) -> str:
 
 
 def overview(outlined: OutlinedRun) -> Panel:
-    units = _grouped(outlined.units, outlined.status)
+    units = grouped(outlined.units, outlined.status)
     entries = (
         *gradients_found(outlined),
         *_ran(units["ran"], outlined),
@@ -66,13 +63,11 @@ def gradients_found(outlined: OutlinedRun) -> Iterator[Text]:
     backward, found = outlined.results.passes[-1], []
     for source, gradient in zip(backward.sources, backward.gradients, strict=True):
         if gradient is not None and (value := outlined.value(gradient)) is not None:
-            found.append((derivative(outlined.target_name(backward), outlined.name(source)), gradient, value))
+            found.append((derivative(outlined.target_name(backward), outlined.name(source)), value))
     if found:
         # After a list of bare names, one answer would read as the answer to them all.
-        are_short = all(value.size == 1 for _, _, value in found)
-        answers = [
-            f"{name} = {outlined.spelt(gradient)}" if are_short else name for name, gradient, _ in found
-        ]
+        are_short = all(value.size == 1 for _, value in found)
+        answers = [f"{name} = {spelt(value)}" if are_short else name for name, value in found]
         title = say("reasons.gradients_title", names=listed(answers, MOST_GRADIENTS))
         yield Text(say("reasons.gradients_text"), title, "gradient")
 
@@ -86,11 +81,9 @@ def _ran(units: list[Unit], outlined: OutlinedRun) -> Iterator[Text]:
 def _fed(outlined: OutlinedRun) -> Iterator[Text]:
     results = outlined.results
     if results.fed:
-        remark = (
-            say("reasons.arguments_text") if results.function else _unread(outlined) or _still_read(outlined)
-        )
+        remark = say("reasons.arguments_text") if results.function else _unread(outlined)
         title = say("reasons.fed_title", names=listed([outlined.name(each) for each in results.fed]))
-        yield Text(remark or say("reasons.fed_text"), title, "fed")
+        yield Text(remark or _still_read(outlined) or say("reasons.fed_text"), title, "fed")
 
 
 def _unread(outlined: OutlinedRun) -> str:
@@ -114,19 +107,14 @@ def _still_read(outlined: OutlinedRun) -> str:
 
 
 def _cut(units: list[Unit], outlined: OutlinedRun) -> Iterator[Text]:
-    for feed, cut in _grouped(units, lambda unit: cutting_feed(unit, outlined)).items():
+    for feed, cut in grouped(units, lambda unit: cutting_feed(unit, outlined)).items():
         name = outlined.name(feed)
         others = [unit for unit in cut if unit is not outlined.outline.maker(feed)]
         maker = say("reasons.maker", feed=name) if len(others) < len(cut) else ""
-        title = say(
-            "reasons.cut_title", feed=name, names=", ".join(filter(None, (_names(others, outlined), maker)))
-        )
+        names = ", ".join(filter(None, (_names(others, outlined), maker)))
         unfed = _names([unit for unit in others if unit.role == "placeholder"], outlined)
-        yield Text(
-            say("reasons.cut_unfed", names=unfed) if unfed else say("reasons.cut_text", feed=name),
-            title,
-            "cut",
-        )
+        text = say("reasons.cut_unfed", names=unfed) if unfed else say("reasons.cut_text", feed=name)
+        yield Text(text, say("reasons.cut_title", feed=name, names=names), "cut")
 
 
 def _explained(units: list[Unit], outlined: OutlinedRun) -> Iterator[Text]:
@@ -136,7 +124,7 @@ def _explained(units: list[Unit], outlined: OutlinedRun) -> Iterator[Text]:
 
 
 def _unneeded(units: list[Unit], outlined: OutlinedRun) -> Iterator[Text]:
-    for absence, pruned in _grouped(units, lambda unit: absence_of(unit, outlined)).items():
+    for absence, pruned in grouped(units, lambda unit: absence_of(unit, outlined)).items():
         text = say("reasons.branch_text" if absence == "branch" else "reasons.stopped_text")
         if absence == "unneeded":
             fetches = _names(list(outlined.wanted), outlined) or "`[]`"
@@ -149,21 +137,10 @@ def _unchanged(pruned: list[Unit], outlined: OutlinedRun) -> str:
     """A word on the first pruned operation that would have changed a variable."""
     for unit in (each for each in pruned if each.role in ("op", "optimizer")):
         for handle in (node.inputs[0] for node in unit.nodes if changes_variable(node)):
-            variable = outlined.outline.maker(handle)
-            if (
-                variable is not None
-                and variable.role == "variable"
-                and outlined.results.written(handle) is None
-            ):
+            maker = outlined.outline.maker(handle)
+            if maker and maker.role == "variable" and outlined.results.written(handle) is None:
                 return say("reasons.unchanged", variable=outlined.name(handle), writer=outlined.name(unit))
     return ""
-
-
-def _grouped(units: Iterable[Unit], key: Callable[[Unit], Key]) -> dict[Key, list[Unit]]:
-    groups: dict[Key, list[Unit]] = defaultdict(list)
-    for unit in units:
-        groups[key(unit)].append(unit)
-    return groups
 
 
 def _names(units: list[Unit], outlined: OutlinedRun) -> str:

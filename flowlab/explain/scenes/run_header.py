@@ -11,45 +11,44 @@ from numpy.typing import NDArray
 from flowlab.engine import nest
 from flowlab.engine.nodes import Operation
 from flowlab.engine.run.recording import Occasion, Run
-from flowlab.engine.tensors import Operand, SymbolicTensor
+from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.naming.names import derivative, name_of, naming
-from flowlab.explain.naming.source import learner_sites, locate
+from flowlab.explain.naming.source import syntax_of
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
+from flowlab.explain.wording import run_code
 from flowlab.messages import say
 from flowlab.scene.numbers import exact, shorten
-from flowlab.scene.scene import Call, Feed
+from flowlab.scene.scene import EditableCall, Feed
+from flowlab.scene.values import nested_text
 
 MOST_TYPED = 16  # The most numbers that a feed's box spells out.
 MOST_COPIED = 1000
 LONGEST_PART = 48
 
 
-def header_of(run: Run, outlined: OutlinedRun) -> Call:
-    written = _written_call(run)
-    function = f"{_session_name(written)}.run"
+def header_of(run: Run, outlined: OutlinedRun) -> EditableCall:
+    match written := syntax_of(run.call) if run.call.function.startswith("Session.") else None:
+        case ast.Call(func=ast.Attribute(value=ast.Name(id=session))):
+            function = f"{session}.run"
+        case _:
+            function = "sess.run"
     feeds = tuple(_feed(tensor, outlined, written) for tensor in outlined.results.fed)
     fetches = nest.map_structure(run.graph.as_graph_element, run.fetches)
-    pairs = [
-        f"{_as_code(tensor, outlined)}: {feed.code}"
-        for tensor, feed in zip(outlined.results.fed, feeds, strict=True)
-    ]
-    arguments = _nested(fetches, lambda each: _as_code(each, outlined)) + (
-        f", {{{', '.join(pairs)}}}" if pairs else ""
-    )
-    return Call(
+    fed = zip(outlined.results.fed, feeds, strict=True)
+    pairs = ", ".join(f"{_as_code(tensor, outlined)}: {feed.code}" for tensor, feed in fed)
+    return EditableCall(
         function,
         tuple(each.name for each in nest.flatten(fetches)),
         shorten(_nested(fetches, lambda each: _label(each, outlined)), LONGEST_PART),
         feeds,
         "" if run.error else result_text(run),
-        f"{function}({arguments})",
+        run_code(_nested(fetches, lambda each: _as_code(each, outlined)), pairs, function),
     )
 
 
 def step_heading(run: Run, occasion: Occasion, outlined: OutlinedRun) -> tuple[str, str]:
     """The learner's call that a model's step was for, and where in it the step came."""
-    sites = learner_sites(run.call)
-    match locate(sites[0]).node if sites else None:
+    match syntax_of(run.call):
         case ast.Call(func=ast.Attribute(attr=occasion.method) as function, args=args, keywords=keywords):
             arguments = ", ".join([*map(ast.unparse, args), *["…"] * bool(keywords)])
             arguments = arguments if len(arguments) <= LONGEST_PART else "…"
@@ -66,10 +65,9 @@ def step_heading(run: Run, occasion: Occasion, outlined: OutlinedRun) -> tuple[s
     return call, ": ".join([when, *numbers[:1]])
 
 
-def call_text(call: Call) -> str:
+def call_text(call: EditableCall) -> str:
     feeds = ", ".join(f"{feed.name}: {feed.text}" for feed in call.feeds)
-    arguments = f"{call.label}, {{{feeds}}}" if feeds else call.label
-    return f"{call.function}({arguments})" + (f" → {call.result}" if call.result else "")
+    return run_code(call.label, feeds, call.function) + (f" → {call.result}" if call.result else "")
 
 
 def result_text(run: Run) -> str:
@@ -84,7 +82,7 @@ def result_text(run: Run) -> str:
     return shorten(_nested(run.result, spell), LONGEST_PART)
 
 
-def _feed(tensor: SymbolicTensor, outlined: OutlinedRun, written: ast.Call | None) -> Feed:
+def _feed(tensor: SymbolicTensor, outlined: OutlinedRun, written: ast.AST | None) -> Feed:
     value, name = outlined.value(tensor), _in_graph(tensor, outlined) or outlined.name(tensor)
     if value is not None and value.size <= MOST_TYPED:
         return Feed(tensor.name, name, _literal(value), _python(value))
@@ -92,7 +90,7 @@ def _feed(tensor: SymbolicTensor, outlined: OutlinedRun, written: ast.Call | Non
     return Feed(tensor.name, name, "…" if value is None else str(value.shape), code)
 
 
-def _written_feed(written: ast.Call | None, name: str) -> str:
+def _written_feed(written: ast.AST | None, name: str) -> str:
     """The learner's own expression for a feed, such as `batch_x`."""
     feed_dicts = (node for node in (ast.walk(written) if written else ()) if isinstance(node, ast.Dict))
     pairs = (pair for node in feed_dicts for pair in zip(node.keys, node.values, strict=True))
@@ -100,9 +98,7 @@ def _written_feed(written: ast.Call | None, name: str) -> str:
 
 
 def _literal(array: NDArray[Any]) -> str:
-    if array.ndim:
-        return f"[{', '.join(_literal(np.asarray(row)) for row in array)}]"
-    return exact(array).removesuffix(".0")
+    return nested_text(array, lambda each: exact(each).removesuffix(".0"))
 
 
 def _python(array: NDArray[Any]) -> str:
@@ -112,9 +108,7 @@ def _python(array: NDArray[Any]) -> str:
 
 def _in_graph(element: SymbolicTensor | Operation, outlined: OutlinedRun) -> str | None:
     """The graph's name for a leftover, whose Python name now means something else."""
-    outline = outlined.outline
-    unit = outline.maker(element) if isinstance(element, SymbolicTensor) else outline.unit_of.get(element)
-    return repr(element.name) if unit in outlined.leftovers else None
+    return repr(element.name) if outlined.outline.unit(element) in outlined.leftovers else None
 
 
 def _label(element: SymbolicTensor | Operation, outlined: OutlinedRun) -> str:
@@ -124,27 +118,15 @@ def _label(element: SymbolicTensor | Operation, outlined: OutlinedRun) -> str:
         for source, gradient in zip(backward.sources, backward.gradients, strict=True):
             if gradient is element and not naming(element).given:
                 return derivative(outlined.target_name(backward), outlined.name(source))
-    is_drawn = isinstance(element, Operand) and outlined.outline.id_of(element) is not None
-    return outlined.name(element) if is_drawn and isinstance(element, SymbolicTensor) else name_of(element)
+    if isinstance(element, SymbolicTensor) and outlined.outline.id_of(element):
+        return outlined.name(element)
+    return name_of(element)
 
 
 def _as_code(element: SymbolicTensor | Operation, outlined: OutlinedRun) -> str:
     """The learner's name if that still means this tensor, and otherwise its name in the graph."""
     name = naming(element)
     return name.text if name.is_global and _label(element, outlined) == name.text else repr(element.name)
-
-
-def _written_call(run: Run) -> ast.Call | None:
-    sites = learner_sites(run.call)
-    node = locate(sites[0]).node if sites and run.call.function.startswith("Session.") else None
-    return node if isinstance(node, ast.Call) else None
-
-
-def _session_name(written: ast.Call | None) -> str:
-    match written:
-        case ast.Call(func=ast.Attribute(value=ast.Name(id=name))):
-            return name
-    return "sess"
 
 
 def _nested(structure: Any, spell: Callable[[Any], str]) -> str:

@@ -7,16 +7,16 @@ from functools import cache
 from flowlab.engine.nodes import Operation
 from flowlab.engine.run.recording import Run
 from flowlab.explain.diagram.build import diagram_of
-from flowlab.explain.diagram.listing import Source
+from flowlab.explain.diagram.listing import SourceIndex
 from flowlab.explain.diagram.plain_text import as_text
-from flowlab.explain.runs.outlined import OutlinedRun, drawable
+from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.scenes.overview import gradients_found, overview, tally
 from flowlab.explain.scenes.run_header import call_text, header_of, result_text, step_heading
 from flowlab.explain.sheets.workbook import RunWorkbook
 from flowlab.explain.steps.memory import memory_of
-from flowlab.explain.steps.numbered import steps_of, stretches_of
-from flowlab.explain.wording import code, listed
+from flowlab.explain.steps.numbered import Numbered
+from flowlab.explain.wording import abridged, code, listed
 from flowlab.messages import say
 from flowlab.scene.blocks import Block, Panel, Text
 from flowlab.scene.diagram import Diagram
@@ -59,8 +59,7 @@ def _tape_scene(recorded: RecordedRun) -> Scene:
     blocks += gradients_found(outlined)
     for backward in results.passes:
         sources = [outlined.name(each) for each in backward.sources]
-        listing = ", ".join([*sources[:6], "…"] if len(sources) > 7 else sources)
-        listing = listing if len(sources) == 1 else f"[{listing}]"
+        listing = sources[0] if len(sources) == 1 else f"[{abridged(sources, 6)}]"
         title = code(f"tape.gradient({outlined.target_name(backward)}, {listing})")
         missing = [name for name, each in zip(sources, backward.gradients, strict=True) if each is None]
         blocks += [Text(say("runs.no_gradient", names=listed(missing)), icon="unneeded")] if missing else []
@@ -73,21 +72,21 @@ def _tape_scene(recorded: RecordedRun) -> Scene:
 
 def _scene(recorded: RecordedRun, series: Mapping[int, Series] | None) -> tuple[Scene, OutlinedRun]:
     nodes, results = recorded.with_updates, recorded.results
-    drawn = drawable(nodes, results)
-    outlined = OutlinedRun(drawn, recorded.opened_results, results.subjects)
-    source, workbook = Source(outlined), RunWorkbook(outlined)
+    outlined = OutlinedRun(nodes, recorded.opened_results, results.subjects)
+    source, workbook = SourceIndex(outlined), RunWorkbook(outlined)
     diagram = diagram_of(outlined, source, series=series)
-    gradient_count = sum(node.gradient_of is not None and isinstance(node, Operation) for node in drawn)
+    gradient_count = sum(isinstance(x, Operation) and x.gradient_of is not None for x in outlined.nodes)
+    numbered = Numbered(outlined, source, workbook.at_step)
 
     @cache
     def unfolded() -> Diagram:
-        opened = OutlinedRun(drawn, results, results.subjects, unfold=True)
+        opened = OutlinedRun(nodes, results, results.subjects, unfold=True)
         return diagram_of(opened, told=outlined, series=series)
 
     panel, summary = overview(outlined), tally(outlined)
-    if len(drawn) < len(nodes):
+    if outlined.left_out:
         summary = say("runs.large_summary", count=f"{len(nodes):,}", ran=f"{len(results.ran):,}")
-        panel = Panel(summary, (Text(say("runs.large", count=f"{len(nodes) - len(drawn):,}")),))
+        panel = Panel(summary, (Text(say("runs.large", count=f"{outlined.left_out:,}")),))
     scene = Scene(
         "",
         summary=summary,
@@ -95,9 +94,9 @@ def _scene(recorded: RecordedRun, series: Mapping[int, Series] | None) -> tuple[
         unfolded=unfolded if results.passes and 0 < gradient_count <= MOST_UNFOLDED else None,
         overview=panel,
         source=source.listing,
-        steps=steps_of(outlined, source, _outermost_labels(diagram), workbook),
+        steps=numbered.steps(diagram),
         workbook=workbook,
-        stretches=stretches_of(outlined, source),
+        stretches=numbered.stretches(),
         memory=memory_of(outlined),
     )
     return scene, outlined
@@ -105,10 +104,3 @@ def _scene(recorded: RecordedRun, series: Mapping[int, Series] | None) -> tuple[
 
 def _with_text(scene: Scene, heading: str, notes: list[str]) -> Scene:
     return replace(scene, text=as_text([heading, scene.summary], scene.diagram, scene.steps, notes))
-
-
-def _outermost_labels(diagram: Diagram) -> dict[str, str]:
-    labels: dict[str | None, str] = {}
-    for group in diagram.groups:
-        labels[group.id] = labels.get(group.parent, group.label)
-    return {node.id: labels[node.group] for node in diagram.nodes if node.group is not None}

@@ -7,19 +7,19 @@ from dataclasses import replace
 from types import CodeType
 
 from flowlab.eager.concrete import ConcreteFunction
-from flowlab.engine.calls import Call
-from flowlab.engine.enclosures import Enclosure
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.stacks import OTHERS_CODE, Site
 from flowlab.engine.primitives import PLACEHOLDER
-from flowlab.engine.stacks import OTHERS_CODE, Site
 from flowlab.engine.subgraph import Subgraph
+from flowlab.explain.boxes.spans import steps_to
 from flowlab.explain.diagram.listing import LONGEST_LINE
 from flowlab.explain.naming.names import STAGED
 from flowlab.explain.naming.source import Syntax, locate, place_at
 from flowlab.explain.outline.ownership import bodies_of
 from flowlab.explain.runs.outlined import OutlinedRun
+from flowlab.explain.walks import collected
 from flowlab.messages import say
-from flowlab.scene.blocks import Line, Listing
+from flowlab.scene.blocks import CodeLine, CodeListing
 
 MOST_FUNCTIONS = 12
 
@@ -28,19 +28,19 @@ _STEERING = ast.Break, ast.Continue, ast.Return, ast.Assign, ast.AugAssign, ast.
 _SILENT = ast.Global, ast.Nonlocal, ast.Pass, ast.Try, ast.FunctionDef, ast.ClassDef
 
 
-def traced_python(concrete: ConcreteFunction, outlined: OutlinedRun) -> Listing | None:
+def traced_python(concrete: ConcreteFunction, outlined: OutlinedRun) -> CodeListing | None:
     """The function, and then the learner's helpers that it called. None if their text cannot be had."""
     trace = _Trace(concrete, outlined)
     functions = trace.functions()
-    lines: list[Line] = []
+    lines: list[CodeLine] = []
     for file, function in functions[:MOST_FUNCTIONS]:
         if lines:
             heading = place_at((trace.codes[file], 0), None).heading
-            lines.append(Line(None, say("traced.helper", place=heading)))
+            lines.append(CodeLine(None, say("traced.helper", place=heading)))
         lines += _Function(trace, file, function).lines()
     if len(functions) > MOST_FUNCTIONS:
-        lines.append(Line(None, say("traced.more", count=len(functions) - MOST_FUNCTIONS)))
-    return Listing(tuple(lines), say("traced.hint")) if lines else None
+        lines.append(CodeLine(None, say("traced.more", count=len(functions) - MOST_FUNCTIONS)))
+    return CodeListing(tuple(lines), say("traced.hint")) if lines else None
 
 
 class _Trace:
@@ -50,7 +50,7 @@ class _Trace:
         self.concrete, self.outlined, self.counts = concrete, outlined, concrete.footprints.counts
         self.codes = dict(concrete.footprints.codes)
         self.made: dict[tuple[str, int], dict[Operation, None]] = defaultdict(dict)
-        self.staged: dict[tuple[str, int, str], list[Operation]] = defaultdict(list)  # With the keyword.
+        self.staged: set[tuple[str, int, str]] = set()  # Statements that became nodes, with their keywords.
         self.running: set[Operation] = set()
         self._innermost: dict[tuple[str, int], None] = {}
         self._read(concrete.graph, runs=True)
@@ -63,7 +63,8 @@ class _Trace:
             self.codes[start.co_filename] = start
             places.insert(0, (start.co_filename, start.co_firstlineno))
         found: dict[ast.FunctionDef, str] = {}
-        definitions = {file: _definitions(self.syntax(file)) for file in {file for file, _ in places}}
+        nodes = ((file, node) for file in dict(places) for node in self.syntax(file).parents)
+        definitions = collected((file, node) for file, node in nodes if isinstance(node, ast.FunctionDef))
         for file, line in places:
             around = [each for each in definitions[file] if line in _span(each)]
             is_listed = any(each in found for each in around)
@@ -87,24 +88,18 @@ class _Trace:
             if places and op.call is not self.concrete.graph.call:
                 self._innermost[places[0]] = None
                 if op.call.function in STAGED:
-                    self.staged[*places[0], op.call.function].append(op)
+                    self.staged.add((*places[0], op.call.function))
 
     def _place(self, site: Site) -> tuple[str, int]:
         code: CodeType = site[0]
         self.codes.setdefault(code.co_filename, code)
         return code.co_filename, locate(site).position[0] or code.co_firstlineno
 
-    def _sites(self, op: Operation) -> Iterator[Site]:
-        """The learner's frames, innermost first. Each call and enclosure has noted one stretch of them."""
+    def _sites(self, op: Operation) -> list[Site]:
+        """The learner's frames inside the function, innermost first."""
         graph = self.concrete.graph
-        call: Call | None = op.call
-        while call is not None and call is not graph.call:
-            yield from (level[:2] for level in call.levels)
-            call = call.parent
-        enclosure: Enclosure | None = op.enclosure
-        while enclosure is not None and enclosure is not graph.enclosure:
-            yield from (level[:2] for level in enclosure.levels)
-            enclosure = enclosure.outer
+        steps = steps_to(op.call, op.enclosure, graph.call, graph.enclosure)
+        return [each[:2] for each in reversed(steps) if isinstance(each, tuple)]
 
 
 class _Function:
@@ -114,16 +109,14 @@ class _Function:
         self.trace, self.file, self.function = trace, file, function
         text = trace.syntax(file).lines
         self._lines = {
-            number: Line(number, _unindented(text[number - 1], function.col_offset))
+            number: CodeLine(number, _unindented(text[number - 1], function.col_offset))
             for number in range(function.lineno, _span(function).stop)
         }
         start = trace.concrete.footprints.start
-        self._is_traced_itself = start is not None and (file, _span(function).start) == (
-            start.co_filename,
-            start.co_firstlineno,
-        )
+        here = file, _span(function).start
+        self._is_traced_itself = start is not None and here == (start.co_filename, start.co_firstlineno)
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[CodeLine]:
         self._describe_body(self.function, is_staged=False)
         if self._is_traced_itself:
             graph = self.trace.concrete.graph
@@ -142,12 +135,10 @@ class _Function:
         self, statement: ast.stmt, function: ast.FunctionDef, is_known: bool, is_staged: bool
     ) -> None:
         header, keyword = _header(statement), _KEYWORDS.get(type(statement))
-        holders = [
-            op for line in header for op in self.trace.staged.get((self.file, line, keyword or ""), ())
-        ]
+        is_graph = any((self.file, line, keyword) in self.trace.staged for line in header)
         ops = self._made(_span(statement) if keyword else header)
         nodes = self._ids(ops)
-        if holders:
+        if is_graph:
             self._set(header, nodes, "graph_if" if keyword == "if" else "graph_loop")
         elif is_known and not self._count(statement) and not isinstance(statement, _SILENT):
             self._set(header, (), "not_reached")
@@ -163,7 +154,7 @@ class _Function:
             self._describe_body(statement, is_staged=is_staged)
         else:
             for inner in _inside(statement):
-                self._describe(inner, function, is_known, is_staged or bool(holders))
+                self._describe(inner, function, is_known, is_staged or is_graph)
 
     def _describe_nodeless(self, statement: ast.stmt, function: ast.FunctionDef, is_staged: bool) -> None:
         header = _header(statement)
@@ -197,10 +188,6 @@ class _Function:
         """Reading a variable does not make it."""
         units = (self.trace.outlined.outline.unit_of.get(op) for op in ops)
         return tuple({unit.id: None for unit in units if unit and unit.role != "variable"})
-
-
-def _definitions(syntax: Syntax) -> list[ast.FunctionDef]:
-    return [node for node in syntax.parents if isinstance(node, ast.FunctionDef)]
 
 
 def _inside(statement: ast.AST) -> Iterator[ast.stmt]:

@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from flowlab.engine.element_rule import Numbers, Site, flat, unflat
+from flowlab.engine.element_rule import Numbers
 from flowlab.engine.nodes import Node
-from flowlab.engine.tensors import Tensor
-from flowlab.explain.elements.computation import Gradients
+from flowlab.explain.elements.computation import Gradients, Use
 from flowlab.explain.elements.element import Element, Products, Read
-from flowlab.explain.elements.gradients import Use
 from flowlab.explain.elements.values import value_element
 from flowlab.explain.runs.rerunning import unobserved
-from flowlab.explain.sheets.grids import ADDS, Cutter, Row, marks
+from flowlab.explain.runs.results import slope_of
+from flowlab.explain.sheets.grids import ADDS, Cutter, Row, marks, outlining
 from flowlab.explain.sheets.matrix_rows import gradient_factors, is_product
 from flowlab.explain.sheets.subjects import Subject
 from flowlab.explain.wording import code
@@ -34,15 +33,19 @@ def gradient_row(element: Element, subject: Subject, cutter: Cutter) -> Row:
         row = _through_one(element, element.products[0], result, cutter)
     if subject.whole is None:
         return [*row, result]
-    whole = cutter.plain(subject.whole, element.index, role=say("sheets.whole"))
-    whole = replace(whole, read=marks(flat(element.index, whole.array.shape), whole))
+    whole = outlining(element.index, cutter.plain(subject.whole, element.index, role=say("sheets.whole")))
     return [*row, result, Operator(ADDS, say("sheets.add_others")), whole]
 
 
 def use_of(products: Products, gradients: Gradients) -> Use | None:
     """None for the gradient that the pass began with."""
     node = products.node
-    return None if node is None else (gradients.backward.steps[gradients.order[node]], products.position)
+    return None if node is None else (gradients.backward.visits[gradients.order[node]], products.position)
+
+
+def routing(values: Grid, upstream: Grid) -> Row:
+    """The winners among some values get the gradient."""
+    return [values, Operator(","), upstream, Operator("→", say("sheets.route"))]
 
 
 def is_brief(*matrices: Numbers) -> bool:
@@ -60,7 +63,7 @@ def _shares(element: Element, cutter: Cutter) -> Row:
     for place in shown:
         share = cutter.subjects.share(source, [uses[place]], place)
         grid = cutter.plain(share, element.index, is_partial=True, note=element.products[place].label)
-        row += [replace(grid, read=marks(flat(element.index, grid.array.shape), grid)), Operator("+")]
+        row += [outlining(element.index, grid), Operator("+")]
     others = len(element.products) - len(shown)
     return [*row[:-1], Operator(ADDS, say("sheets.add_more", count=others)) if others else Operator("=")]
 
@@ -72,12 +75,7 @@ def _through_one(element: Element, products: Products, result: Grid, cutter: Cut
     upstream = cutter.operand(arriving.read, products)
     upstream = replace(upstream, name="G", role=say("steps.upstream"), note=code(upstream.name))
     if products.winners is not None:
-        return [
-            _contest(products.winners, element, products.node, arriving.read, cutter),
-            Operator(","),
-            upstream,
-            Operator("→", say("sheets.route")),
-        ]
+        return routing(_contest(products.winners, element, products.node, arriving.read, cutter), upstream)
     local = [cutter.operand(each.read, products, role=say("steps.local")) for each in factors if each.read]
     if is_product(products.node, *local, upstream, result):
         left, right = gradient_factors(products.node, products.position, local[0], upstream)
@@ -109,10 +107,9 @@ def _forward_operands(element: Element, node: Node, arriving: Read, cutter: Cutt
     """What a local derivative was worked out from, as a softmax's is from its row of logits."""
     if node.has("totals") or not arriving.at.size or len(node.outputs) > 1:
         return []
-    output = unflat(int(arriving.at.flat[0]), arriving.source.array.shape)
     if element.computation.array(node.outputs[0]) is None:
         return []
-    reads = value_element(element.computation, node.outputs[0], output).operands
+    reads = value_element(element.computation, node.outputs[0], arriving.first).operands
     return [cutter.operand(each) for each in reads[:2] if each.source.array.ndim]
 
 
@@ -121,10 +118,7 @@ def _slope(element: Element, products: Products, arriving: Read, upstream: Grid)
     gradients = element.source.gradients
     if gradients is None or (use := use_of(products, gradients)) is None:
         return None
-    local = use[0].shares[use[1]].local
-    slope = (
-        gradients.array(local) if isinstance(local, Tensor) else None if local is None else np.asarray(local)
-    )
+    slope = slope_of(use[0].shares[use[1]], gradients.array)
     if slope is None or slope.shape not in ((), arriving.source.array.shape):
         return None
     slope = slope.astype(upstream.array.dtype, copy=False)
@@ -148,8 +142,7 @@ def _by_example(element: Element, products: Products, upstream: Grid, result: Gr
     if not is_brief(terms, result.matrix) or (share := _one_example(element, products, example)) is None:
         return [*row, Operator(ADDS, say("sheets.add_with_examples", count=count))]
     part = replace(result, name="", array=share, subject=None, is_partial=True, chosen=None)
-    part = replace(part, role=say("sheets.share_of", number=example))
-    part = replace(part, read=marks(flat(element.index, share.shape), part))
+    part = outlining(element.index, replace(part, role=say("sheets.share_of", number=example)))
     others = say("sheets.add_examples", count=count - 1)
     return [*row, Operator(ADDS, say("sheets.add_all")), part, Operator(ADDS, others)]
 
@@ -163,8 +156,7 @@ def _one_example(element: Element, products: Products, example: int) -> Numbers 
     node, arriving = products.node, products.columns[-1].read
     if node is None or arriving is None:
         return None
-    site: Site = element.computation.site(node)
-    alone = np.zeros_like(arriving.source.array)
+    site, alone = element.computation.site(node), np.zeros_like(arriving.source.array)
     alone[example] = arriving.source.array[example]
     with unobserved():
         return pulled(site._replace(outputs=[alone]), alone, [products.position]).get(products.position)

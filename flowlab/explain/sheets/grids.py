@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from flowlab.engine.element_rule import PADDING, Numbers, unflat
+from flowlab.engine.element_rule import PADDING, Numbers, flat, unflat
 from flowlab.explain.elements.element import Products, Read
 from flowlab.explain.sheets.subjects import Subject, Subjects
 from flowlab.scene.scale import as_real, is_masked, largest_magnitude
@@ -87,6 +87,10 @@ def marks(at: Numbers, grid: Grid) -> Mask:
     rows, columns = [np.zeros_like(at), np.zeros_like(at), *(_along(at, axes, x) for x in axes.plane)][-2:]
     mask[rows, columns] = True
     return mask
+
+
+def outlining(index: Sequence[int], grid: Grid) -> Grid:
+    return replace(grid, read=marks(flat(index, grid.array.shape), grid))
 
 
 def position_of(index: Sequence[int], axes: Axes) -> Position:

@@ -8,15 +8,10 @@ from flowlab.ops.linalg.matrix_product import BATCH_MAT_MUL, MAT_MUL
 from flowlab.scene.sheets import Grid
 
 
-def is_product(node: Node | None, *grids: Grid) -> bool:
+def is_product(node: Node, *grids: Grid) -> bool:
     """Whether the node multiplies matrices, and these grids show them as it sees them."""
     planes = (each.axes.plane == (each.array.ndim - 2, each.array.ndim - 1) for each in grids)
-    return (
-        node is not None
-        and node.type in (MAT_MUL.type, BATCH_MAT_MUL.type)
-        and len(grids) == 3
-        and all(planes)
-    )
+    return node.type in (MAT_MUL.type, BATCH_MAT_MUL.type) and len(grids) == 3 and all(planes)
 
 
 def factors(node: Node, a: Grid, b: Grid) -> list[Grid]:

@@ -7,11 +7,11 @@ import numpy as np
 from flowlab.engine.element_rule import unflat
 from flowlab.explain.elements.element import Element, Products
 from flowlab.explain.runs.rerunning import unobserved
-from flowlab.explain.sheets.gradient_rows import is_brief
+from flowlab.explain.sheets.gradient_rows import is_brief, routing
 from flowlab.explain.sheets.grids import Cutter, Row, scaled
 from flowlab.messages import say
 from flowlab.ops.element_rules.probing import pulled
-from flowlab.scene.sheets import Grid, Operator, Sidelight
+from flowlab.scene.sheets import Grid, Sidelight
 from flowlab.scene.slices import cut
 
 
@@ -50,11 +50,4 @@ def _pooled(element: Element, products: Products, cutter: Cutter) -> Sidelight:
     rings = cut(won, values.index)
     pooled = replace(cutter.operand(arriving), read=None)
     routed = cutter.plain(cutter.subjects.of(element.source), element.index, winners=rings)
-    row: Row = [
-        replace(values, winners=rings),
-        Operator(","),
-        pooled,
-        Operator("→", say("sheets.route")),
-        routed,
-    ]
-    return Sidelight(title, scaled(row))
+    return Sidelight(title, scaled([*routing(replace(values, winners=rings), pooled), routed]))

@@ -5,21 +5,20 @@ from dataclasses import dataclass
 
 from flowlab.engine.element_rule import Numbers
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.elements.computation import Gradients
-from flowlab.explain.elements.element import Source
-from flowlab.explain.elements.gradients import Use, gradient_element
+from flowlab.explain.elements.computation import Use
+from flowlab.explain.elements.element import NumberSource
+from flowlab.explain.elements.gradients import gradient_element
+from flowlab.explain.places import original_tensor
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import PlacedTensor
+from flowlab.explain.wording import circled
 from flowlab.scene.diagram import Tone
 from flowlab.scene.slices import Axes
-
-CIRCLED = "①②③④⑤⑥⑦⑧⑨"
 
 
 @dataclass(eq=False)
 class Subject:
     number: int
-    source: Source
+    source: NumberSource
     tone: Tone
     axes: Axes
     old: Numbers | None = None  # Of an update.
@@ -42,7 +41,7 @@ class Subjects:
     def __getitem__(self, number: int) -> Subject:
         return self._numbered[number]
 
-    def of(self, source: Source, key: Hashable = None) -> Subject:
+    def of(self, source: NumberSource, key: Hashable = None) -> Subject:
         """A `key` tells it from the tensor's plain value or whole gradient."""
         tensor, array = source.tensor, source.array
         # A variable holds one value after another.
@@ -56,13 +55,13 @@ class Subjects:
             self._numbered.append(self._by_key.setdefault(key, subject))
         return self._by_key[key]
 
-    def share(self, gradient: Source, uses: Sequence[Use], place: int) -> Subject:
+    def share(self, gradient: NumberSource, uses: Sequence[Use], place: int) -> Subject:
         """What some uses of a tensor add to its gradient. It is the share that came `place`th, from 0."""
-        gradients, tensor, mark = gradient.gradients, gradient.tensor, CIRCLED[place : place + 1]
+        gradients, tensor = gradient.gradients, gradient.tensor
         assert gradients is not None
         source = gradient._replace(
-            array=_summed(gradients, uses),
-            name=lambda index: f"{gradient.name(index)} {mark or f'({place + 1})'}",
+            array=gradients.summed(*uses),
+            name=lambda index: f"{gradient.name(index)} {circled(place)}",
             element=lambda index: gradient_element(gradients, tensor, index, uses),
         )
         subject = self.of(source, tuple((visit.node, position) for visit, position in uses))
@@ -70,13 +69,7 @@ class Subjects:
         return subject
 
     def _axes(self, tensor: Tensor, array: Numbers) -> Axes:
-        for each in (tensor, tensor.original if isinstance(tensor, PlacedTensor) else tensor):
+        for each in (tensor, original_tensor(tensor)):
             if (value := self.outlined.value(each)) is not None and value.shape == array.shape:
                 return self.outlined.axes(each)
         return Axes.plain(array.shape)
-
-
-def _summed(gradients: Gradients, uses: Sequence[Use]) -> Numbers:
-    first, *others = (gradients.array(visit.shares[position].value) for visit, position in uses)
-    assert first is not None
-    return sum((each for each in others if each is not None), first)

@@ -11,6 +11,7 @@ from flowlab.explain.outline.glyphs import infix_of
 from flowlab.explain.sheets.grids import ADDS, Cutter, Row, marks
 from flowlab.explain.sheets.matrix_rows import factors, is_product
 from flowlab.explain.sheets.subjects import Subject
+from flowlab.explain.wording import separated
 from flowlab.messages import say
 from flowlab.scene.sheets import Grid, Operator
 from flowlab.scene.slices import Axes
@@ -38,7 +39,7 @@ def _expression(element: Element, result: Grid, cutter: Cutter) -> Row:
     grids, sign = [_operand(each, element, cutter) for each in reads], infix_of(node)
     if is_product(node, *grids, result):
         grids, sign = factors(node, *grids), "@"
-    row: Row = [term for grid in grids for term in (Operator(sign), grid)][1:] if sign else []
+    row: Row = separated(grids, Operator(sign)) if sign else []
     inner = [each for each in element.inner if each.operands]
     if not inner:
         return row
@@ -48,8 +49,7 @@ def _expression(element: Element, result: Grid, cutter: Cutter) -> Row:
 
 
 def _listed(operands: list[Grid], result: Grid) -> Row:
-    row: Row = [term for grid in operands for term in (grid, Operator(","))]
-    return [*row[:-1], Operator("→"), result] if row else [result]
+    return [*separated(operands, Operator(",")), Operator("→"), result] if operands else [result]
 
 
 def _arrays_read(element: Element) -> list[tuple[Read, Element]]:

@@ -1,24 +1,22 @@
 """The sheets of one run: which one a step opens with, and the sheet for any number that is asked about."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from flowlab.engine.backward import Backward
 from flowlab.engine.element_rule import Numbers
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.elements.computation import Computation, Gradients
-from flowlab.explain.elements.element import Element, Source, named
+from flowlab.explain.elements.element import Element
 from flowlab.explain.elements.gradients import arrivals_at, gradient_source
-from flowlab.explain.elements.updates import update_element
+from flowlab.explain.elements.updates import update_source
 from flowlab.explain.elements.values import value_source
 from flowlab.explain.outline.glyphs import makes_summary
 from flowlab.explain.outline.ownership import bodies_of
 from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.runs.results import array_in
-from flowlab.explain.runs.timeline import Back, Forward, Moment, Update
+from flowlab.explain.runs.timeline import Back, Moment, Update
 from flowlab.explain.sheets.gradient_rows import gradient_row
 from flowlab.explain.sheets.grids import Cutter, scaled, telling_index
 from flowlab.explain.sheets.sidelights import why_sparse
@@ -39,28 +37,26 @@ class RunWorkbook:
     def __init__(self, outlined: OutlinedRun) -> None:
         self._outlined, self._computation = outlined, Computation(outlined)
         self._subjects = Subjects(outlined)
-        self._passes: dict[Backward, Gradients] = {}
+        self._gradients = cache(lambda each: Gradients(self._computation, each, outlined.target_name(each)))
 
     def at_step(self, moment: Moment) -> Bookmark | None:
         """None for a step on single numbers, which its plain equation tells better."""
         if bodies_of(moment.node):
             return None
-        tensors = (
-            [moment.write.handle]
-            if isinstance(moment, Update)
-            else [*moment.unit.inputs, *moment.unit.outputs]
-        )
+        write = moment.write if isinstance(moment, Update) else None
+        tensors = [write.handle] if write else [*moment.unit.inputs, *moment.unit.outputs]
         arrays = [array for each in tensors if (array := self._outlined.value(each)) is not None]
-        arrays += [np.asarray(moment.write.new)] if isinstance(moment, Update) else []
+        arrays += [np.asarray(write.new)] if write else []
         if all(each.size == 1 for each in arrays) or not all(map(_has_numbers, arrays)):
             return None
-        if isinstance(moment, Back):
-            subjects = self._shares(moment)
+        if write:
+            tabs = [self._subjects.of(update_source(self._computation, moment.node, write), moment.node)]
+            tabs[0].tone, tabs[0].old = "state", array_in(write.old)
         else:
-            subjects = self._results(moment) if isinstance(moment, Forward) else self._update(moment)
-        for subject in subjects:
-            subject.work = sum(each.size for each in arrays)
-        return self._opening(subjects[:MOST_TABS], -1 if isinstance(moment, Back) else 0)
+            tabs = (self._shares(moment) if isinstance(moment, Back) else self._results(moment))[:MOST_TABS]
+        for subject in tabs:
+            subject.work, subject.tabs = sum(each.size for each in arrays), tabs
+        return Bookmark(self, Address(tabs[-1 if isinstance(moment, Back) else 0].number)) if tabs else None
 
     def at_output(self, output: str) -> tuple[Bookmark, ...]:
         tensor = self._drawn.get(output)
@@ -113,37 +109,20 @@ class RunWorkbook:
         outline = self._outlined.outline
         return {outline.id_of(each): each for unit in outline.units for each in unit.outputs}
 
-    def _opening(self, subjects: Sequence[Subject], which: int) -> Bookmark | None:
-        for subject in subjects:
-            subject.tabs = subjects
-        return Bookmark(self, Address(subjects[which].number)) if subjects else None
-
-    def _results(self, moment: Forward) -> list[Subject]:
+    def _results(self, moment: Moment) -> list[Subject]:
         outputs = () if makes_summary(moment.unit) else moment.unit.outputs
         known = (each for each in outputs if _has_numbers(self._computation.array(each)))
         return [self._subjects.of(value_source(self._computation, each)) for each in known]
-
-    def _update(self, moment: Update) -> list[Subject]:
-        computation, node, write = self._computation, moment.node, moment.write
-        name, old = named(computation.name(write.handle)), array_in(write.old)
-        source = Source(
-            write.handle, np.asarray(write.new), name, lambda at: update_element(computation, node, write, at)
-        )
-        subject = self._subjects.of(source, node)
-        subject.tone, subject.old = "state", old
-        return [subject]
 
     def _shares(self, moment: Back) -> list[Subject]:
         """For each input, its gradient; or, if it has several uses, the share of each one in this step."""
         gradients, edge = self._gradients(moment.backward), self._outlined.outline.edge
         subjects = []
         for arrival in moment.arrivals[:MOST_TABS]:
-            use = arrival.step, arrival.position
+            use = arrival.visit, arrival.position
             for tensor in (edge(arrival.tensor), arrival.tensor):
                 seeds, uses = arrivals_at(gradients, tensor)
-                places = [
-                    at for at, (visit, position) in enumerate(uses) if visit is use[0] and position == use[1]
-                ]
+                places = [at for at, each in enumerate(uses) if each[0] is use[0] and each[1] == use[1]]
                 if not (places and _has_numbers(gradients.total(tensor))):
                     continue
                 whole = gradient_source(gradients, tensor)
@@ -151,17 +130,10 @@ class RunWorkbook:
                     subjects.append(self._subjects.of(whole))
                     break
                 subjects.append(self._subjects.share(whole, [use], len(seeds) + places[0]))
-                if any(visit is uses[-1][0] for visit in moment.steps):  # All have arrived.
+                if any(visit is uses[-1][0] for visit in moment.visits):  # All have arrived.
                     subjects[-1].whole = self._subjects.of(whole)
                 break
         return subjects
-
-    def _gradients(self, backward: Backward) -> Gradients:
-        if backward not in self._passes:
-            self._passes[backward] = Gradients(
-                self._computation, backward, self._outlined.target_name(backward)
-            )
-        return self._passes[backward]
 
     def _statement(self, element: Element, subject: Subject) -> str:
         is_back = subject.source.is_gradient

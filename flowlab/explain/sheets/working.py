@@ -1,22 +1,21 @@
 """An element's arithmetic for a sheet, in which each number has its tensor's colour and leads back to it."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from flowlab.engine.element_rule import PADDING, Numbers, unflat
-from flowlab.explain.elements.element import Column, Element, Products
-from flowlab.explain.elements.equations import Addends, Written, written_sum
+from flowlab.explain.elements.element import Element, FactorColumn, Products
+from flowlab.explain.elements.equations import WrittenEquation, written_sum, written_total
 from flowlab.explain.sheets.gradient_rows import example_of
 from flowlab.explain.sheets.grids import Cutter
 from flowlab.explain.sheets.subjects import Subject
-from flowlab.explain.steps.backward import NUDGE
+from flowlab.explain.steps.gradient_cards import slope_sentence
 from flowlab.explain.wording import code
 from flowlab.messages import say
 from flowlab.scene.numbers import number
-from flowlab.scene.sheets import Address, Operand, Sum, Term, Working
+from flowlab.scene.sheets import Address, Arithmetic, Sum, Term, TermNumber
 from flowlab.scene.slices import Axes
 
 LARGEST_TABLE = 3  # The side of a filter whose products are laid out as it is.
@@ -25,19 +24,15 @@ MOST_LINES = 5
 LONGEST_NAME = 10
 
 
-def working_of(element: Element, subject: Subject, cutter: Cutter) -> Working:
-    writer = _Writer(cutter, subject)
+def working_of(element: Element, subject: Subject, cutter: Cutter) -> Arithmetic:
+    writer, name = _SumWriter(cutter, subject), subject.source.name(element.index)
     rows, lines = writer.gradient(element) if subject.source.is_gradient else writer.value(element)
     if not lines:
-        lines = [Sum((Term((subject.source.name(element.index),)),), number(element.value))]
+        lines = [Sum((Term((name,)),), number(element.value))]
     sentences = element.sentences[:1] if len(element.products) > 1 and subject.source.is_gradient else None
-    return Working(
-        say("elements.title", name=subject.source.name(element.index)),
-        " ".join(sentences or dict.fromkeys(_sentences(element))),
-        tuple(rows),
-        tuple(lines[-MOST_LINES:]),
-        _remark(element, subject),
-    )
+    title = say("elements.title", name=name)
+    sentence = " ".join(sentences or dict.fromkeys(_sentences(element)))
+    return Arithmetic(title, sentence, tuple(rows), tuple(lines[-MOST_LINES:]), _remark(element, subject))
 
 
 def _sentences(element: Element) -> Iterator[str]:
@@ -47,7 +42,7 @@ def _sentences(element: Element) -> Iterator[str]:
     yield from element.sentences
 
 
-class _Writer:
+class _SumWriter:
     def __init__(self, cutter: Cutter, subject: Subject) -> None:
         self._cutter, self._subject = cutter, subject
 
@@ -90,26 +85,24 @@ class _Writer:
         if min(own.terms.shape) > 1 and max(own.terms.shape) <= LARGEST_TABLE:
             parts = [_part(own, at) for at in range(len(own.terms))]
             rows = [self._line(written_sum([x.addends], x.terms.sum()), [x], is_named=False) for x in parts]
-            first = self._added(own.terms.sum(1), total, label or say("sheets.rows_added"))
+            first = self._line(written_total(own.terms.sum(1), total, label or say("sheets.rows_added")))
         else:
             first = self._line(written_sum([own.addends], total, label=label), [own])
         channels = say("sheets.all_channels", count=len(sums))
-        return rows, [first] if is_alone else [first, self._added(sums, element.value, channels)]
+        last = [] if is_alone else [self._line(written_total(sums, element.value, channels))]
+        return rows, [first, *last]
 
-    def _added(self, terms: Numbers, result: object, label: str) -> Sum:
-        return self._line(written_sum([Addends([terms])], result, label=label))
-
-    def _line(self, written: Written, parts: Sequence[Products] = (), *, is_named: bool = True) -> Sum:
+    def _line(
+        self, written: WrittenEquation, parts: Sequence[Products] = (), *, is_named: bool = True
+    ) -> Sum:
         """`parts` are the products that the equation adds up, if it does."""
         if not written.terms:
-            terms = [
-                Term((each,)) for each in ([] if written.left == written.result else written.left.split(" "))
-            ]
-            return Sum(tuple(terms), written.result, written.sign, written.label)
+            words = [] if written.left == written.result else written.left.split(" ")
+            return Sum(tuple(Term((each,)) for each in words), written.result, written.sign, written.label)
         is_named = is_named and len(written.terms) <= MOST_NAMED
         terms = []
         for term in written.terms:
-            pieces: list[Operand | str] = [f"{term.sign} "] if term.sign else []
+            pieces: list[TermNumber | str] = [f"{term.sign} "] if term.sign else []
             for at, text in enumerate(term.factors):
                 column = parts[term.part].columns[at] if parts and term.part is not None else None
                 operand = self._operand(text, column, term.place, is_named) if column else text
@@ -121,26 +114,20 @@ class _Writer:
             terms.append(Term((f") / {written.divisor}",)))
         return Sum(tuple(terms), written.result, written.sign, written.label)
 
-    def _operand(self, text: str, column: Column, place: int, is_named: bool) -> Operand:
+    def _operand(self, text: str, column: FactorColumn, place: int, is_named: bool) -> TermNumber:
         read = column.read
         at = PADDING if read is None else int(np.broadcast_to(read.at, column.values.shape).flat[place])
         if read is None or at == PADDING:
-            return Operand(text)
+            return TermNumber(text)
         subject = self._cutter.subjects.of(read.source)
         own, index = self._subject, unflat(at, subject.axes.shape)
         name = "G" if read.source.is_gradient and own.source.is_gradient else subject.name
-        is_old = (
-            own.tone == "state" and read.source.tensor.variable is not None and not read.source.is_gradient
-        )
+        is_held = read.source.tensor.variable is not None and not read.source.is_gradient
         axes = _telling_axes(np.asarray(read.at), subject.axes) if is_named else []
         where = ",".join(str(index[axis]) for axis in axes)
-        is_in_plane = where and len(name) <= LONGEST_NAME
-        return Operand(
-            text,
-            "state" if is_old else subject.tone,
-            Address(subject.number, index),
-            f"{name}[{where}]" if is_in_plane else "",
-        )
+        name = f"{name}[{where}]" if where and len(name) <= LONGEST_NAME else ""
+        tone = "state" if is_held and own.tone == "state" else subject.tone
+        return TermNumber(text, tone, Address(subject.number, index), name)
 
 
 def _telling_axes(read: Numbers, axes: Axes) -> list[int]:
@@ -153,7 +140,9 @@ def _part(products: Products, at: int) -> Products:
     """The terms at one place along their first axis."""
     shape = products.terms.shape
     columns = [
-        Column(x.values[at], x.read and x.read._replace(at=np.broadcast_to(x.read.at, shape)[at]), x.formula)
+        FactorColumn(
+            x.values[at], x.read and x.read._replace(at=np.broadcast_to(x.read.at, shape)[at]), x.formula
+        )
         for x in products.columns
     ]
     return Products(columns, products.negated)
@@ -164,18 +153,8 @@ def _remark(element: Element, subject: Subject) -> str:
     if subject.whole is not None:
         whole = subject.whole.source.element(element.index)
         return say("sheets.with_others", equation=code(f"{whole.name} = {whole.equations[-1].text}"))
-    gradients, tensor, outlined = (
-        subject.source.gradients,
-        subject.source.tensor,
-        element.computation.outlined,
-    )
-    if gradients is None or subject.is_share or tensor.variable is None or not math.isfinite(element.value):
+    gradients, tensor, computation = subject.source.gradients, subject.source.tensor, element.computation
+    if gradients is None or subject.is_share or tensor.variable is None:
         return ""
-    backward = gradients.backward
-    weights = [outlined.weight(backward, each) for each in backward.targets]
-    is_plain = len(weights) == 1 and weights[0] is not None and weights[0].size == 1 and weights[0] == 1
-    if not is_plain or tensor.key in outlined.timeline.partly_hidden(backward):
-        return ""
-    slope, name = float(element.value), element.computation.name(tensor, element.index)
-    key = "steps.slope_up" if slope > 0 else "steps.slope_down" if slope < 0 else "steps.slope_flat"
-    return say(key, nudge=NUDGE, name=name, target=gradients.target, change=number(abs(slope) * NUDGE))
+    names = {"name": computation.name(tensor, element.index), "target": gradients.target}
+    return slope_sentence(float(element.value), tensor, gradients.backward, computation.outlined, **names)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from flowlab.explain.sizes.factors import NOTICEABLE, Factor, compounding, factors_along, trend_of
+from flowlab.explain.sizes.factors import NOTICEABLE, RepeatedFactor, compounding, factors_along, trend_of
 from flowlab.explain.sizes.routes import Routes
-from flowlab.explain.sizes.stages import Stage
+from flowlab.explain.sizes.stages import SizeStage
 from flowlab.explain.wording import listed
 from flowlab.messages import say
 from flowlab.scene.numbers import number
@@ -16,11 +16,11 @@ LEVEL = 2  # Sizes of turns within this ratio count as the same.
 STARVED = 30  # A layer's gradient is this many times smaller than another's.
 MOST_FACTORS = 3
 
-Measured = list[tuple[Stage, float]]
+Measured = list[tuple[SizeStage, float]]
 
 
 def size_chart(
-    stages: Sequence[Stage],
+    stages: Sequence[SizeStage],
     values: Sequence[float | None],
     routes: Routes,
     awaited: Collection[int] = (),
@@ -38,18 +38,16 @@ def size_chart(
         else:
             text = "?" if at in awaited else say("sizes.not_asked") if bars else "–"
         following = shown[at + 1] if at + 1 < len(shown) and _is_next(stage, stages[at + 1]) else None
-        ratio = (
-            f"×{number(value / following, 2)}"
-            if value and following and _is_usable(value / following)
-            else ""
-        )
+        times = value / following if value and following else 0
+        ratio = f"×{number(times, 2)}" if _is_usable(times) else ""
         after_gap = not bars and at > 0 and not _is_next(stages[at - 1], stage)
         sizes.append(Size(stage.name, value, text, ratio, at == current, after_gap))
     measured = [(stage, value) for stage, value in zip(stages, shown, strict=True) if value is not None]
     usable = [pair for pair in measured if _is_usable(pair[1])]
     is_whole = not awaited and len(usable) == sum(bool(each.tensors) for each in stages)
     said = _of_layers(usable, routes, is_whole=is_whole) if bars else _of_turns(usable, routes)
-    zero, broken = ([x.name for x, value in measured if test(value)] for test in (_is_zero, _is_broken))
+    zero = [stage.name for stage, value in measured if value == 0]
+    broken = [stage.name for stage, value in measured if not math.isfinite(value)]
     said += [say("sizes.zero", names=listed(zero, 3))] if zero else []
     said += [say("sizes.not_finite", names=listed(broken, 3))] if broken else []
     opening = [say("sizes.so_far" if awaited else "sizes.meaning")] if bars and said else []
@@ -81,18 +79,13 @@ def _of_turns(measured: Measured, routes: Routes) -> list[str]:
     factors = factors_along(route[: ends[0] + 1], routes, (len(measured) - 1) // 2) if ends else []
     rest = total - sum(each.total for each in factors)
     if factors and abs(rest) > NOTICEABLE * turns:
-        factors.append(Factor(say("sizes.the_rest"), turns, rest))
+        factors.append(RepeatedFactor(say("sizes.the_rest"), turns, rest))
     parts = _listed([each._replace(times=turns) for each in factors])
     ratios = [a / b for (x, a), (y, b) in pairwise(measured) if _is_next(x, y)] or [0.0, 1.0]
     trend = trend_of(total, turns) or ("falling" if total < 0 else "rising")
-    return [
-        say(
-            "sizes.each_turn" if max(ratios) <= 1.5 * min(ratios) else "sizes.on_average",
-            ratio=_mean(total, turns),
-            factors=f" ({parts})" if parts else "",
-            outcome=say(f"sizes.turns_{trend}") if abs(total) > math.log(LEVEL) else "",
-        )
-    ]
+    key = "sizes.each_turn" if max(ratios) <= 1.5 * min(ratios) else "sizes.on_average"
+    outcome = say(f"sizes.turns_{trend}") if abs(total) > math.log(LEVEL) else ""
+    return [say(key, ratio=_mean(total, turns), factors=f" ({parts})" if parts else "", outcome=outcome)]
 
 
 def _of_layers(measured: Measured, routes: Routes, *, is_whole: bool) -> list[str]:
@@ -101,9 +94,7 @@ def _of_layers(measured: Measured, routes: Routes, *, is_whole: bool) -> list[st
     (smallest, low), (largest, high) = (pick(measured, key=lambda pair: pair[1]) for pick in (min, max))
     trend = compounding(routes.to(measured[0][0].tensors[0]), routes) if is_whole else None
     is_level = high < STARVED * low
-    outcome = (
-        "" if trend or not is_whole else say("sizes.layers_level" if is_level else "sizes.layers_uneven")
-    )
+    outcome = "" if trend or not is_whole else say(f"sizes.layers_{'level' if is_level else 'uneven'}")
     facts = {"largest": largest.name, "smallest": smallest.name, "outcome": outcome}
     spread = say("sizes.spread", ratio=number(high / low, 2 if 1.1 * low < high < 100 * low else 3), **facts)
     if trend:
@@ -111,12 +102,12 @@ def _of_layers(measured: Measured, routes: Routes, *, is_whole: bool) -> list[st
     return [say("sizes.reaches"), spread] if is_whole and is_level else [spread]
 
 
-def _listed(factors: Sequence[Factor]) -> str:
+def _listed(factors: Sequence[RepeatedFactor]) -> str:
     """Weak factors are folded into one, so that all of them still multiply to the whole."""
     if len(factors) > MOST_FACTORS + 1 and len({each.times for each in factors}) == 1:
         ranked = sorted(factors, key=lambda each: (each.name == say("sizes.the_rest"), -abs(each.total)))
         rest = sum(each.total for each in ranked[MOST_FACTORS:])
-        factors = [*ranked[:MOST_FACTORS], Factor(say("sizes.the_rest"), factors[0].times, rest)]
+        factors = [*ranked[:MOST_FACTORS], RepeatedFactor(say("sizes.the_rest"), factors[0].times, rest)]
     return ", ".join(say("sizes.from", ratio=_mean(x.total, x.times), name=x.name) for x in factors)
 
 
@@ -125,17 +116,9 @@ def _mean(total: float, times: int) -> str:
     return number(math.exp(min(total / times, 700)), 3 if abs(total / times) < 0.1 else 2)
 
 
-def _is_next(stage: Stage, following: Stage) -> bool:
+def _is_next(stage: SizeStage, following: SizeStage) -> bool:
     return stage.turn is not None and following.turn == stage.turn + 1
 
 
 def _is_usable(value: float) -> bool:
     return 0 < value < math.inf
-
-
-def _is_zero(value: float) -> bool:
-    return value == 0
-
-
-def _is_broken(value: float) -> bool:
-    return not math.isfinite(value)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import expression, name_of, naming
 from flowlab.explain.outline.labels import type_word
-from flowlab.explain.runs.places import PlacedNode, original_tensor
+from flowlab.explain.places import is_skipped, original_tensor
 from flowlab.explain.sizes.routes import Hop, Routes
 from flowlab.explain.wording import code
 from flowlab.messages import say
@@ -25,7 +25,7 @@ VANISHED, STEEP_FALL = math.log(1e-4), math.log(0.5)
 EXPLODED, STEEP_RISE = math.log(1e3), math.log(1.45)
 
 
-class Factor(NamedTuple):
+class RepeatedFactor(NamedTuple):
     name: str  # With markup: "`W`", "`sigmoid`".
     times: int
     total: float  # The logarithm of what it multiplies the gradient by, all its times together.
@@ -37,7 +37,7 @@ class Compounding(NamedTuple):
     trend: Trend
     first: Tensor
     last: Tensor
-    factors: list[Factor]  # The strongest first.
+    factors: list[RepeatedFactor]  # The strongest first.
     total: float  # A logarithm. What the factors leave of it is the doing of other nodes.
     skipped: float  # The part of it that the middle of a long loop accounts for.
     hop: Hop  # The earliest at which the strongest factor applies.
@@ -58,7 +58,7 @@ def compounding(route: Sequence[Hop], routes: Routes, states: Container[int] = (
     If it can, the stretch runs from one to another of the tensors whose keys are among the `states`.
     """
     route = [hop for hop in route if routes.origin(hop.tensor).variable is None]
-    groups = [each for each in _grouped(route, routes) if _matters(each, LEAST_REPEATS)]
+    groups = [each for each in _by_factor(route, routes) if _matters(each, LEAST_REPEATS)]
     repeated = {hop.tensor.key for each in groups for hop in each}
     repeated = repeated or {hop.tensor.key for hop in route if hop.joined > NOTICEABLE}
     places = [at for at, hop in enumerate(route) if hop.tensor.key in repeated]
@@ -67,7 +67,7 @@ def compounding(route: Sequence[Hop], routes: Routes, states: Container[int] = (
     stretch = route[places[0] : places[-1] + 1]
     total, factors = _total(stretch), factors_along(stretch, routes, LEAST_REPEATS)
     repeats = max((each.times for each in factors), default=0)
-    single = max(_total([hop]) / (total or 1) for hop in stretch if not _is_skipped(hop))
+    single = max(_total([hop]) / (total or 1) for hop in stretch if not is_skipped(hop.node))
     if not repeats or single > 0.5 or (trend := trend_of(total, repeats)) is None:
         return None
     # The learner knows the state `h0`, and not the sum inside the turn that made it.
@@ -81,21 +81,21 @@ def compounding(route: Sequence[Hop], routes: Routes, states: Container[int] = (
     total, factors = _total(stretch), factors_along(stretch, routes, 2) or factors
     factors = sorted((x for x in factors if 2 * x.times >= min(repeats, 8)), key=lambda x: -x.total / total)
     strongest = max(groups, key=lambda each: _passed(each) / total, default=stretch)
-    skipped = _total([hop for hop in stretch if _is_skipped(hop)])
+    skipped = _total([hop for hop in stretch if is_skipped(hop.node)])
     return Compounding(trend, stretch[0].tensor, stretch[-1].output, factors, total, skipped, strongest[0])
 
 
-def factors_along(route: Sequence[Hop], routes: Routes, least: int) -> list[Factor]:
+def factors_along(route: Sequence[Hop], routes: Routes, least: int) -> list[RepeatedFactor]:
     """Those that apply at least so many times, in the order of the forward pass."""
-    groups = (each for each in _grouped(route, routes) if _matters(each, least))
-    factors = [Factor(_name(each, routes), len(each), _passed(each)) for each in groups]
+    groups = (each for each in _by_factor(route, routes) if _matters(each, least))
+    factors = [RepeatedFactor(_name(each, routes), len(each), _passed(each)) for each in groups]
     joins = [hop.joined for hop in route if hop.joined]
     if len(joins) >= least and abs(sum(joins)) > NOTICEABLE * len(joins):
-        factors.append(Factor(say("sizes.other_paths"), len(joins), sum(joins)))
+        factors.append(RepeatedFactor(say("sizes.other_paths"), len(joins), sum(joins)))
     return factors
 
 
-def _grouped(route: Sequence[Hop], routes: Routes) -> list[list[Hop]]:
+def _by_factor(route: Sequence[Hop], routes: Routes) -> list[list[Hop]]:
     """By op. Products go by their other operand where that is the same again, as a recurrent weight is."""
     route = _without_concats(route)
     others = [_other(hop, routes) for hop in route]
@@ -154,7 +154,3 @@ def _total(hops: Sequence[Hop]) -> float:
 
 def _matters(hops: Sequence[Hop], least: int) -> bool:
     return len(hops) >= least and abs(_passed(hops)) > NOTICEABLE * len(hops)
-
-
-def _is_skipped(hop: Hop) -> bool:
-    return isinstance(hop.node, PlacedNode) and hop.node.purpose == "skipped"

@@ -1,21 +1,18 @@
 """The turns of a recurrence that no loop shows, because its steps were written out or called one by one."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from flowlab.engine.nodes import Node
 from flowlab.explain.sizes.routes import Routes
+from flowlab.explain.walks import collected
 
 LEAST_TURNS = 3
 
 
 def turns_by_shared_weight(nodes: Sequence[Node], routes: Routes) -> dict[int, list[Node]]:
     """Each begins with a product by one variable, of something that follows from the product before."""
-    uses = defaultdict[int, list[Node]](list)
-    for node in nodes:
-        for origin in map(routes.origin, node.inputs) if node.has("multiplies") else ():
-            if origin.variable is not None:
-                uses[origin.key].append(node)
+    operands = ((routes.origin(x), node) for node in nodes if node.has("multiplies") for x in node.inputs)
+    uses = collected((origin.key, node) for origin, node in operands if origin.variable is not None)
     chains = (_chained(nodes, each) for each in uses.values() if len(each) >= LEAST_TURNS)
     turns = next(filter(None, chains), None)
     if turns is None:

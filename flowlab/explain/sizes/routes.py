@@ -13,6 +13,7 @@ from flowlab.engine.backward import Backward
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.runs.backpropagation import Array
+from flowlab.explain.walks import makers
 from flowlab.ops.variables.access import READ
 
 
@@ -43,20 +44,18 @@ class Routes:
     def __init__(self, backward: Backward, value: Callable[[Tensor], Array | None]) -> None:
         self.backward, self._value = backward, value
         self._sizes: dict[int, float] = {}
-        self.made_by = {each.key: node for node in backward.nodes for each in node.outputs}
+        self.made_by = makers(backward.nodes)
         self._hops: dict[int, Hop] = {}
         self._lengths: dict[int, int] = {}
-        for step in backward.steps:
-            output = max(step.node.outputs, key=lambda each: _usable(self.size(each)))
-            for position, share in step.shares.items() if _usable(self.size(output)) else ():
-                tensor, size = step.node.inputs[position], self._size_of(share.value)
+        for node, _, shares in backward.visits:
+            output = max(node.outputs, key=lambda each: _usable(self.size(each)))
+            for position, share in shares.items() if _usable(self.size(output)) else ():
+                tensor, size = node.inputs[position], self._size_of(share.value)
                 if not (_usable(size) and _usable(self.size(tensor))):
                     continue
                 before, here, after = map(math.log, (self.size(output), size, self.size(tensor)))
                 if tensor.key not in self._hops or after - here < self._hops[tensor.key].joined:
-                    self._hops[tensor.key] = Hop(
-                        tensor, step.node, position, output, here - before, after - here
-                    )
+                    self._hops[tensor.key] = Hop(tensor, node, position, output, here - before, after - here)
                     self._lengths[tensor.key] = self._lengths.get(output.key, 0) + 1
 
     def size(self, tensor: Tensor) -> float:

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.boxes.box import Box
+from flowlab.explain.boxes.local_names import repeat_marks
 from flowlab.explain.naming.names import name_of
 from flowlab.explain.outline.units import Unit
+from flowlab.explain.places import is_skipped, original_node, original_tensor, place_of
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import PlacedNode, original_node, original_tensor, place_of
 from flowlab.explain.sizes.recurrence import turns_by_shared_weight
 from flowlab.explain.sizes.routes import Routes
 from flowlab.ops.variables.access import READ
@@ -23,7 +24,7 @@ LAYER_KINDS = "layer", "call", "scope"
 _STATE_NAME = re.compile(r"[\w.]+(\[\d+\])?")
 
 
-class Stage(NamedTuple):
+class SizeStage(NamedTuple):
     name: str
     tensors: list[Tensor]  # Whose gradient is measured: a turn's state, or a layer's weights.
     units: set[Unit]  # Those that are drawn for it.
@@ -34,22 +35,22 @@ class Stages:
     """The pass need not be the outline's own: a node is known by its original and its place."""
 
     def __init__(self, outlined: OutlinedRun, routes: Routes) -> None:
-        self._outlined, self._routes = outlined, routes
-        self._nodes = [visit.node for visit in reversed(routes.backward.steps)]
+        self._outlined, self.routes = outlined, routes
+        self._nodes = [visit.node for visit in reversed(routes.backward.visits)]
         self._drawn = {_identity(node): node for node in outlined.outline.unit_of}
 
     @cached_property
-    def loops(self) -> list[list[Stage]]:
+    def loops(self) -> list[list[SizeStage]]:
         """Those that carry a state, the longest first."""
         turns: dict[Hashable, dict[int, list[Node]]] = defaultdict(lambda: defaultdict(list))
         for node in self._nodes:
             for loop, turn in self._turns_around(node):
                 turns[loop][turn].append(node)
-        candidates = [*turns.values()] or [turns_by_shared_weight(self._nodes, self._routes)]
+        candidates = [*turns.values()] or [turns_by_shared_weight(self._nodes, self.routes)]
         return sorted(filter(None, map(self._states, candidates)), key=len, reverse=True)
 
     @cached_property
-    def layers(self) -> list[Stage]:
+    def layers(self) -> list[SizeStage]:
         """In the order of the forward pass. Those between that have no weights have no tensors."""
         first_use: dict[int, tuple[Tensor, Node]] = {}
         for node in self._nodes:
@@ -73,9 +74,11 @@ class Stages:
                 found.append((box, node, [weight]))
         found += [(box, node, []) for box, node in self._weightless(found, set(holding)).items()]
         order = {node: at for at, node in enumerate(self._nodes)}
-        return _told_apart([self._layer(*each) for each in sorted(found, key=lambda each: order[each[1]])])
+        layers = [self._layer(*each) for each in sorted(found, key=lambda each: order[each[1]])]
+        marks = repeat_marks([each.name for each in layers])
+        return [each._replace(name=each.name + mark) for each, mark in zip(layers, marks, strict=True)]
 
-    def is_recurrent(self, loop: Sequence[Stage]) -> bool:
+    def is_recurrent(self, loop: Sequence[SizeStage]) -> bool:
         """Unlike a loop over layers, whose every turn has weights of its own."""
         later = set[Unit]().union(*(each.units for each in loop if (each.turn or 0) > 0))
         turn_of = {unit: each.turn for each in loop for unit in each.units}
@@ -89,7 +92,7 @@ class Stages:
 
     def _weights_of(self, node: Node) -> Iterator[Tensor]:
         if node.definition is not READ and not node.has("passes_on"):
-            origins = map(self._routes.origin, node.inputs)
+            origins = map(self.routes.origin, node.inputs)
             yield from (x for x in origins if x.dtype.is_floating and getattr(x.variable, "trainable", False))
 
     def _weightless(
@@ -105,20 +108,20 @@ class Stages:
                     found.setdefault(box, node)
         return found
 
-    def _layer(self, box: Box | None, node: Node, weights: list[Tensor]) -> Stage:
+    def _layer(self, box: Box | None, node: Node, weights: list[Tensor]) -> SizeStage:
         if box is not None:
-            return Stage(box.label, weights, set(box.units))
-        return Stage(self._outlined.name(original_tensor(weights[0])), weights, self._units([node]))
+            return SizeStage(box.label, weights, set(box.units))
+        return SizeStage(self._outlined.name(original_tensor(weights[0])), weights, self._units([node]))
 
     def _turns_around(self, node: Node) -> Iterator[tuple[Hashable, int]]:
-        place, is_middle = place_of(node), isinstance(node, PlacedNode) and node.purpose == "skipped"
+        place, is_middle = place_of(node), is_skipped(node)
         for depth, entry in enumerate(place):
             if entry.iteration is not None and not (is_middle and depth == len(place) - 1):
                 yield (place[:depth], entry.holder), entry.iteration - 1
         for box in () if is_middle else self._boxes(node, ("turn",)):
             yield box.parent, box.turn or 0
 
-    def _states(self, turns: dict[int, list[Node]]) -> list[Stage]:
+    def _states(self, turns: dict[int, list[Node]]) -> list[SizeStage]:
         """Of all that each turn hands to the next, the largest, and of those the last that is not a running total."""
         roles = {turn: _roles(nodes) for turn, nodes in turns.items()}
         taken = {turn: {x.key for node in nodes for x in node.inputs} for turn, nodes in turns.items()}
@@ -132,7 +135,7 @@ class Stages:
 
         def rank(role: Hashable) -> tuple[int, int, bool, int]:
             tensors = carried[role]
-            varies = len(set(map(self._routes.size, tensors))) > 1
+            varies = len(set(map(self.routes.size, tensors))) > 1
             elements = math.prod(size or 1 for size in tensors[0].dims or ())
             return len(tensors), elements, varies, list(carried).index(role)
 
@@ -141,10 +144,10 @@ class Stages:
         if len(states) < len(turns) - 1 and len(carried[role]) < 2:
             return []
         names = self._state_names(states)
-        stages = [Stage(names[turn], [x], self._units(turns[turn]), turn) for turn, x in states.items()]
+        stages = [SizeStage(names[turn], [x], self._units(turns[turn]), turn) for turn, x in states.items()]
         return [*self._start(stages, turns), *stages]
 
-    def _start(self, stages: Sequence[Stage], turns: dict[int, list[Node]]) -> list[Stage]:
+    def _start(self, stages: Sequence[SizeStage], turns: dict[int, list[Node]]) -> list[SizeStage]:
         """What the first turn takes, where the second takes the first's state."""
         (first, second), (state,) = list(turns.values())[:2], stages[0].tensors
         uses = ((node, at) for node in second for at, x in enumerate(node.inputs) if x.key == state.key)
@@ -154,23 +157,24 @@ class Stages:
         maker = next((each for each in first if each.outputs[0] is twin), None)
         if maker is None or position >= len(maker.inputs):
             return []
-        start = self._routes.origin(maker.inputs[position])
-        is_known = start.key in self._routes.backward.totals
-        return [Stage(self._outlined.name(original_tensor(start)), [start], set(), -1)] if is_known else []
+        start = self.routes.origin(maker.inputs[position])
+        is_known = start.key in self.routes.backward.totals
+        return (
+            [SizeStage(self._outlined.name(original_tensor(start)), [start], set(), -1)] if is_known else []
+        )
 
     def _state_names(self, states: dict[int, Tensor]) -> dict[int, str]:
         """As they are drawn. If any is not, or is drawn as an expression, all go by one name and their turns."""
         names = {}
         for turn, tensor in states.items():
-            maker = self._routes.made_by[tensor.key]
+            maker = self.routes.made_by[tensor.key]
             drawn = self._drawn.get(_identity(maker))
             twin = (drawn or maker).outputs[[each.key for each in maker.outputs].index(tensor.key)]
             names[turn] = self._outlined.name(twin) if drawn and self._outlined.outline.id_of(twin) else ""
         if all(map(_STATE_NAME.fullmatch, names.values())) and len(set(names.values())) == len(names):
             return names
-        known = next(
-            filter(_STATE_NAME.fullmatch, [*names.values(), name_of(original_tensor(tensor))]), "state"
-        )
+        candidates = *names.values(), name_of(original_tensor(tensor))
+        known = next(filter(_STATE_NAME.fullmatch, candidates), "state")
         stem = known.rstrip("0123456789") if "[" not in known else "state"
         return {turn: f"{stem}{turn}" for turn in states}
 
@@ -197,11 +201,3 @@ def _roles(nodes: Sequence[Node]) -> dict[Hashable, Tensor]:
         left[node.type] -= 1
         roles |= {(node.type, left[node.type], at): each for at, each in enumerate(node.outputs)}
     return roles
-
-
-def _told_apart(stages: list[Stage]) -> list[Stage]:
-    totals, seen, named = Counter(each.name for each in stages), Counter[str](), []
-    for each in stages:
-        seen[each.name] += 1
-        named.append(each._replace(name=f"{each.name}#{seen[each.name]}") if totals[each.name] > 1 else each)
-    return named

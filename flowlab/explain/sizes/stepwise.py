@@ -1,6 +1,7 @@
 """The chart of gradient sizes as it stands at one backward step. It shows only what the run itself computed."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 
 from flowlab.engine.backward import Backward
 from flowlab.explain.outline.units import Unit
@@ -8,7 +9,7 @@ from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.runs.timeline import Back
 from flowlab.explain.sizes.charts import size_chart
 from flowlab.explain.sizes.routes import Routes
-from flowlab.explain.sizes.stages import Stage, Stages
+from flowlab.explain.sizes.stages import SizeStage, Stages
 from flowlab.scene.blocks import Details
 from flowlab.scene.sizes import SizeChart
 
@@ -19,7 +20,7 @@ LEAST_PLAIN_LAYERS = 3
 class StepCharts:
     def __init__(self, outlined: OutlinedRun) -> None:
         self._outlined = outlined
-        self._passes: dict[Backward, tuple[Routes, Stages]] = {}
+        self._stages = cache(lambda backward: Stages(outlined, Routes(backward, outlined.value)))
         self._values: dict[int, list[float | None]] = {}  # By the id of the stages.
 
     def of_box(self, first: int, last: int) -> tuple[SizeChart, ...]:
@@ -47,28 +48,16 @@ class StepCharts:
         is_deep = len(self._stages(moment.backward).layers) >= LEAST_PLAIN_LAYERS
         return tuple(Details(each.title, (each,)) for each in self.of_box(index, index)) if is_deep else ()
 
-    def _stages(self, backward: Backward) -> Stages:
-        if backward not in self._passes:
-            routes = Routes(backward, self._outlined.value)
-            self._passes[backward] = routes, Stages(self._outlined, routes)
-        return self._passes[backward][1]
-
     def _chart(
-        self, stages: Sequence[Stage], backward: Backward, step: int, units: Collection[Unit]
+        self, stages: Sequence[SizeStage], backward: Backward, step: int, units: Collection[Unit]
     ) -> SizeChart:
-        routes = self._passes[backward][0]
+        routes, timeline = self._stages(backward).routes, self._outlined.timeline
         if id(stages) not in self._values:
             self._values[id(stages)] = [routes.pooled_size(each.tensors) for each in stages]
-        values, times = self._values[id(stages)], [self._reached(each, backward) for each in stages]
-        awaited = {at for at, time in enumerate(times) if time > step and values[at] is not None}
+        values = self._values[id(stages)]
+        measured = [at for at, value in enumerate(values) if value is not None]
+        tensors = ((at, tensor) for at in measured for tensor in stages[at].tensors)
+        awaited = {at for at, x in tensors if any(y.moment > step for y in timeline.arrivals_at(backward, x))}
         here = [at for at, each in enumerate(stages) if not each.units.isdisjoint(units)]
-        reached = [at for at, value in enumerate(values) if value is not None and at not in awaited]
+        reached = [at for at in measured if at not in awaited]
         return size_chart(stages, values, routes, awaited, next(iter(here or reached), None))
-
-    def _reached(self, stage: Stage, backward: Backward) -> int:
-        """The step at which the last share of its gradient arrives."""
-        timeline, edge = self._outlined.timeline, self._outlined.outline.edge
-        arrivals = (
-            x for each in stage.tensors for x in timeline.arrivals.get((backward, edge(each).key), ())
-        )
-        return max((each.moment for each in arrivals), default=0)

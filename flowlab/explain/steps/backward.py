@@ -1,107 +1,115 @@
 """A backward step: how a unit turns the gradient of its output into a share for each input."""
 
-from collections import defaultdict
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flowlab.engine.tensors import Tensor
 from flowlab.explain.digits import USUAL, added, digits_for
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.glyphs import function_of
 from flowlab.explain.outline.ownership import bodies_of
 from flowlab.explain.runs.outlined import NOT_COMPUTED, OutlinedRun, spelt
+from flowlab.explain.runs.results import slope_of
 from flowlab.explain.runs.timeline import Arrival, Back
 from flowlab.explain.steps import StepText
-from flowlab.explain.steps.cards import MOST_CARDS, card, is_scalar, joined, statement
+from flowlab.explain.steps.cards import MOST_CARDS, arrow, card, is_scalar, statement
 from flowlab.explain.steps.formulas import formula_digits
-from flowlab.explain.steps.gradient_cards import GradientCards, factor, partial_of
-from flowlab.explain.steps.matrices import matrix_product
-from flowlab.explain.wording import code, filled, operands_in, plain
+from flowlab.explain.steps.gradient_cards import GradientCards, partial_of, slope_sentence, transposed_operand
+from flowlab.explain.walks import grouped
+from flowlab.explain.wording import code, factor, filled, operands_in, plain, separated
 from flowlab.messages import say
 from flowlab.ops.control_flow.loop_node import WHILE
 from flowlab.scene.blocks import Block, Card, Equation, Text
-from flowlab.scene.numbers import number
 from flowlab.scene.values import summarise
 
 MOST_INPUTS = 6
-NUDGE = 0.001
 
 
 class Part(NamedTuple):
-    """Some of a step: as blocks, and as a line of text."""
+    """Some of a step: as equations, and as a line of text."""
 
-    blocks: tuple[Block, ...]
-    fact: str = ""
+    equations: tuple[Equation, ...]
+    fact: str
 
 
 def tell_backward(moment: Back, outlined: OutlinedRun) -> StepText:
     cards = GradientCards(moment, outlined)
-    by_input: dict[int, list[Arrival]] = defaultdict(list)
-    for arrival in moment.arrivals:
-        by_input[outlined.outline.edge(arrival.tensor).key].append(arrival)
+    by_input = grouped(moment.arrivals, lambda arrival: outlined.key(arrival.tensor))
     inputs = list(by_input.values())[:MOST_INPUTS]
-    is_one_op = len(moment.steps) == 1 and not bodies_of(moment.node)
-    parts = []
+    is_one_op = len(moment.visits) == 1 and not bodies_of(moment.node)
+    blocks: list[Block] = []
+    facts, asides = list[str](), [_start(cards)]
     for arrivals in inputs:
-        if not is_one_op:
-            parts.append(_through_several(arrivals, cards))
+        if is_one_op:
+            parts = [_through_one(arrival, cards) for arrival in arrivals[:MOST_INPUTS]]
         else:
-            for arrival in arrivals[:MOST_INPUTS]:
-                parts.append(
-                    (_through_rule if arrival.share.local is None else _through_slope)(arrival, cards)
-                )
-        if cards.is_shared(arrivals[0].tensor):
+            parts = [_through_several(arrivals, cards)]
+        tensor, now = arrivals[0].tensor, arrivals[0].moment
+        waiting = sum(each.moment > now for each in cards.arrivals_at(tensor))
+        if cards.is_shared(tensor) and not waiting:
             parts.append(_fan_out(arrivals[0], cards))
+        blocks += (equation for part in parts for equation in part.equations)
+        facts += (part.fact for part in parts)
+        if waiting:
+            text = say("steps.waiting", name=outlined.name(tensor), count=waiting)
+            blocks.append(Text(text, icon="sum", muted=True))
+        elif not outlined.array(arrivals[0].share.value).ndim:
+            slope = sum(float(outlined.array(each.share.value)) for each in cards.arrivals_at(tensor))
+            names = {"name": outlined.name(tensor), "target": cards.target}
+            asides.append(slope_sentence(slope, tensor, moment.backward, outlined, **names))
     if len(by_input) > len(inputs):
-        parts.append(Part((Text(say("steps.more_inputs", count=len(by_input) - len(inputs)), muted=True),)))
+        blocks.append(Text(say("steps.more_inputs", count=len(by_input) - len(inputs)), muted=True))
 
     written = statement(moment.unit, outlined)
-    facts = "; ".join(code(part.fact) for part in parts if part.fact)
     if is_one_op and any("{g}" in each.formula for each in moment.arrivals):
-        facts = f"{code(f'G = {derivative(cards.target, outlined.name(cards.output))}')}; {facts}"
-    asides = [_start(cards), *(_meaning(arrivals[0], cards) for arrivals in inputs)]
+        facts.insert(0, f"G = {derivative(cards.target, outlined.name(cards.output))}")
     return StepText(
         say("steps.back", statement=written),
-        say("steps.back_sentence", statement=written, facts=facts),
-        tuple(block for part in parts for block in part.blocks),
+        say("steps.back_sentence", statement=written, facts="; ".join(map(code, facts))),
+        tuple(blocks),
         tuple(Text(aside) for aside in asides if aside)[:2],
     )
+
+
+def _through_one(arrival: Arrival, cards: GradientCards) -> Part:
+    """Where one tensor is both inputs, it says which is meant."""
+    through = _through_rule if arrival.share.local is None else _through_slope
+    (equation, *others), fact = through(arrival, cards)
+    if len(inputs := arrival.visit.node.inputs) != 2 or len(set(map(cards.outlined.key, inputs))) == 2:
+        return Part((equation, *others), fact)
+    side = say("steps.right" if arrival.position else "steps.left", name=cards.outlined.name(arrival.tensor))
+    return Part((replace(equation, label=side), *others), f"{plain(side)}: {fact}")
 
 
 def _through_slope(arrival: Arrival, cards: GradientCards) -> Part:
     """An elementwise op: upstream × local, summed over any broadcast."""
     outlined, share = cards.outlined, arrival.share
     output, input = outlined.name(cards.output), outlined.name(arrival.tensor)
-    slope, result = _slope(arrival, outlined), outlined.array(share.value)
+    slope, result = slope_of(share, outlined.value), outlined.array(share.value)
+    slope = slope.astype(np.float32) if slope is not None and slope.dtype.kind == "b" else slope
     product = None if share.product is None else outlined.value(share.product)
     product = result if product is None else product
     is_summed = product.shape != result.shape
     upstream = outlined.value(cards.gradient)
     digits = digits_for(np.multiply, (upstream, slope), product)
     local, local_text = _local(arrival, cards, slope, digits.operands)
-    downstream = cards.downstream(
-        arrival, product, say("steps.before_sum") if is_summed else "", digits.result
-    )
-    terms = cards.upstream(digits.operands), "×", local, digits.sign, downstream
-    blocks = [Equation(terms, label=_side(arrival, outlined))]
+    downstream = cards.downstream(arrival, product, say("steps.before_sum") * is_summed, digits.result)
+    equation = Equation((cards.upstream(digits.operands), "×", local, digits.sign, downstream))
     symbols = f"{derivative(cards.target, output)} × {derivative(output, input)}"
     numbers = f"{factor(outlined.spelt(cards.gradient, digits.operands))} × {factor(local_text)}"
     fact = f"{symbols} = {numbers} {digits.sign} {spelt(product, downstream.value)}"
     if not is_summed:
-        return Part(tuple(blocks), _with_side(f"{cards.fraction(arrival)} = {fact}", arrival, outlined))
+        return Part((equation,), f"{cards.fraction(arrival)} = {fact}")
     digits = digits_for(lambda copies: _summed(copies, result.shape), (product,), result)
-    copies, total = (
-        cards.shown(product, digits.operands),
-        cards.downstream(arrival, result, "", digits.result),
-    )
+    copies = cards.shown(product, digits.operands)
+    total = cards.downstream(arrival, result, "", digits.result)
     title = say("steps.broadcast", name=input, small=result.shape, large=product.shape)
-    blocks.append(
-        Equation(("Σ", Card(value=copies, tone="backward"), digits.sign, total), "whole", title, sum=True)
-    )
+    terms = "Σ", Card(value=copies, tone="backward"), digits.sign, total
+    adding = Equation(terms, "whole", title, sum=True)
     summed = f"Σ {spelt(product, copies)} {digits.sign} {spelt(result, total.value)}"
-    return Part(tuple(blocks), _with_side(f"{fact}, {cards.fraction(arrival)} = {summed}", arrival, outlined))
+    return Part((equation, adding), f"{fact}, {cards.fraction(arrival)} = {summed}")
 
 
 def _summed(copies: NDArray[Any], shape: tuple[int, ...]) -> Any:
@@ -109,17 +117,11 @@ def _summed(copies: NDArray[Any], shape: tuple[int, ...]) -> Any:
     return copies.sum(tuple(axis for axis, size in enumerate(padded) if size == 1))
 
 
-def _slope(arrival: Arrival, outlined: OutlinedRun) -> NDArray[Any] | None:
-    local = arrival.share.local
-    array = outlined.value(local) if isinstance(local, Tensor) else np.asarray(local)
-    return array.astype(np.float32) if array is not None and array.dtype.kind == "b" else array
-
-
 def _local(
     arrival: Arrival, cards: GradientCards, slope: NDArray[Any] | None, digits: int
 ) -> tuple[Card, str]:
     """The local derivative as a card, with its formula in names and in numbers, and as text."""
-    outlined, node = cards.outlined, arrival.step.node
+    outlined, node = cards.outlined, arrival.visit.node
     value = NOT_COMPUTED if slope is None else outlined.summary(slope, digits=digits)
     sides = [filled(arrival.formula, node, outlined.name)]
     if is_scalar(operands_in(arrival.formula, node), outlined):
@@ -134,24 +136,29 @@ def _local(
 
 def _through_rule(arrival: Arrival, cards: GradientCards) -> Part:
     """Any other op: its formula, the operands and the result."""
-    outlined, node = cards.outlined, arrival.step.node
+    outlined, node = cards.outlined, arrival.visit.node
     result, formula = outlined.array(arrival.share.value), filled(arrival.formula, node, outlined.name)
-    terms = matrix_product(arrival, cards)
-    if terms is None:
+    if transposed := transposed_operand(arrival, outlined):
+        (matrix, local), order = transposed, -1 if arrival.position else 1
+        digits = digits_for(np.matmul, (outlined.array(cards.gradient), matrix)[::order], result)
+        local = replace(local, value=outlined.summary(matrix, digits=digits.operands))
+        left, right = (cards.upstream(digits.operands, as_g=True), local)[::order]
+        downstream = cards.downstream(arrival, result, digits=digits.result)
+        equation = Equation((left, "@", right, digits.sign, downstream))
+    else:
         operands = [card(each, outlined) for each in operands_in(arrival.formula, node)[: MOST_CARDS - 1]]
         downstream = cards.downstream(arrival, result, code(formula) if formula else "")
-        terms = *joined([cards.upstream(as_g=True), *operands], ","), "→", downstream
+        equation = arrow(separated([cards.upstream(as_g=True), *operands], ","), [downstream])
     fact = " = ".join(filter(None, (cards.fraction(arrival), formula, outlined.spelt(arrival.share.value))))
-    return Part((Equation(terms, label=_side(arrival, outlined)),), _with_side(fact, arrival, outlined))
+    return Part((equation,), fact)
 
 
 def _through_several(arrivals: list[Arrival], cards: GradientCards) -> Part:
     """A call that is several ops inside is still one step."""
-    moment = cards.moment
-    result = np.add.reduce([cards.outlined.array(each.share.value) for each in arrivals])
+    moment, result = cards.moment, cards.outlined.total(arrivals)
     is_loop, is_branch = moment.node.definition is WHILE, moment.node.has("branches")
     key = "steps.chain_loop" if is_loop else "steps.chain_branch" if is_branch else "steps.chain"
-    note = say(key, function=function_of(moment.unit), count=len(moment.steps))
+    note = say(key, function=function_of(moment.unit), count=len(moment.visits))
     equation = Equation((cards.upstream(), "→", cards.downstream(arrivals[0], result, note)))
     return Part((equation,), f"{cards.fraction(arrivals[0])} = {spelt(result)}")
 
@@ -160,9 +167,6 @@ def _fan_out(arrival: Arrival, cards: GradientCards) -> Part:
     """The sum of the shares of a tensor that is used more than once, when the last has arrived."""
     outlined, now = cards.outlined, arrival.moment
     name, arrivals = outlined.name(arrival.tensor), cards.arrivals_at(arrival.tensor)
-    if arrivals[-1].moment > now:
-        waiting = sum(each.moment > now for each in arrivals)
-        return Part((Text(say("steps.waiting", name=name, count=waiting), icon="sum", muted=True),))
     shares = [(outlined.array(each.share.value), _origin(each, now, outlined)) for each in arrivals]
     if (weight := outlined.weight(cards.moment.backward, arrival.tensor)) is not None:
         shares.insert(0, (weight, say("steps.from_start")))
@@ -171,14 +175,9 @@ def _fan_out(arrival: Arrival, cards: GradientCards) -> Part:
     earlier = ["…", "+"] if len(last) < len(shares) else []
     digits = USUAL if earlier else digits_for(added, values, total)
     shown = [(value, cards.shown(value, digits.operands), note) for value, note in last]
-    addends = joined((Card(value=each, note=note, tone="backward") for _, each, note in shown), "+")
+    addends = separated((Card(value=each, note=note, tone="backward") for _, each, note in shown), "+")
     symbol, value = partial_of(cards.target, name), summarise(total, digits=digits.result)
-    result = Card(
-        symbol=symbol if value.shows_numbers else "",
-        value=value,
-        tone="backward",
-        solid=True,
-    )
+    result = Card(symbol=symbol if value.shows_numbers else "", value=value, tone="backward", solid=True)
     title = say("steps.fan_out_two" if len(shares) == 2 else "steps.fan_out", name=name, count=len(shares))
     terms = Card(symbol=symbol), "=", *earlier, *addends, digits.sign, result
     numbers = " + ".join([*earlier[:1], *(factor(spelt(array, each)) for array, each, _ in shown)])
@@ -198,45 +197,8 @@ def _start(cards: GradientCards) -> str:
     return say("steps.seed_sum" if value.size > 1 else "steps.seed", name=name)
 
 
-def _meaning(arrival: Arrival, cards: GradientCards) -> str:
-    """What a finished gradient of one number says about the target."""
-    outlined, arrivals = cards.outlined, cards.arrivals_at(arrival.tensor)
-    backward = cards.moment.backward
-    if (
-        arrivals[-1].moment > arrival.moment
-        or len(backward.targets) > 1
-        or (weight := outlined.weight(backward, backward.targets[0])) is None
-        or weight.size != 1
-        or weight != 1
-        or outlined.array(arrival.share.value).ndim
-        or outlined.outline.edge(arrival.tensor).key in outlined.timeline.partly_hidden(backward)
-    ):
-        return ""
-    slope = sum(float(outlined.array(each.share.value)) for each in arrivals)
-    key = "steps.slope_up" if slope > 0 else "steps.slope_down" if slope < 0 else "steps.slope_flat"
-    facts = {
-        "name": outlined.name(arrival.tensor),
-        "target": cards.target,
-        "change": number(abs(slope) * NUDGE),
-    }
-    return say(key, nudge=NUDGE, **facts) if np.isfinite(slope) else ""
-
-
-def _side(arrival: Arrival, outlined: OutlinedRun) -> str:
-    """Which input is meant, where one tensor is both."""
-    inputs, edge = arrival.step.node.inputs, outlined.outline.edge
-    if len(inputs) == 2 and edge(inputs[0]).key == edge(inputs[1]).key:
-        return say("steps.right" if arrival.position else "steps.left", name=outlined.name(arrival.tensor))
-    return ""
-
-
-def _with_side(fact: str, arrival: Arrival, outlined: OutlinedRun) -> str:
-    side = _side(arrival, outlined)
-    return f"{plain(side)}: {fact}" if side else fact
-
-
 def _origin(arrival: Arrival, now: int, outlined: OutlinedRun) -> str:
-    name = outlined.name(outlined.outline.unit_of[arrival.step.node])
+    name = outlined.name(outlined.outline.unit_of[arrival.visit.node])
     if arrival.moment == now:
         return say("steps.via_now", name=name)
     return say("steps.via_step", name=name, step=arrival.moment + 1)

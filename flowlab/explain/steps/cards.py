@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.digits import USUAL, Digits
+from flowlab.explain.digits import USUAL, Precision
 from flowlab.explain.naming.names import expression
 from flowlab.explain.outline.glyphs import formula_of, shape_text
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.wording import code
+from flowlab.explain.wording import Item, code, separated
 from flowlab.messages import say
-from flowlab.scene.blocks import Block, Card, Text
+from flowlab.scene.blocks import Block, Card, Equation, Text
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS
 
 MOST_CARDS = 4
@@ -44,24 +44,28 @@ def is_bare_literal(tensor: Tensor, outlined: OutlinedRun) -> bool:
     return tensor.key in outlined.outline.literals and not outlined.outline.naming(tensor).given
 
 
-def chained(sides: Iterable[str], result: str, digits: Digits = USUAL) -> str:
+def chained(sides: Iterable[str], result: str, digits: Precision = USUAL) -> str:
     """Equal expressions, each written once, and what they come to."""
     written = [each for each in dict.fromkeys(sides) if each and each != result]
     return f"{' = '.join(written)} {digits.sign} {result}" if written else result
 
 
-def rounding_note(digits: Digits, result: NDArray[Any] | None) -> list[Block]:
+def rounding_note(digits: Precision, result: NDArray[Any] | None) -> list[Block]:
     """Why an equation of single numbers says ≈."""
     if digits.sign != "≈" or result is None or result.size > 1:
         return []
     return [Text(say("steps.rounded", dtype=result.dtype.name), muted=True)]
 
 
-def joined(cards: Iterable[Card], separator: str) -> list[Card | str]:
-    terms: list[Card | str] = []
-    for each in cards:
-        terms += [separator, each]
-    return terms[1:]
+def row_of(
+    things: Sequence[Item], card_of: Callable[[Item], Card], most: int = MOST_CARDS
+) -> list[Card | str]:
+    """A card for each of the first few."""
+    return [*separated(map(card_of, things[:most]), ","), *[", …"] * (len(things) > most)]
+
+
+def arrow(inputs: Sequence[Card | str], outputs: Sequence[Card | str]) -> Equation:
+    return Equation((*inputs, *["→"] * bool(inputs and outputs), *outputs))
 
 
 def statement(unit: Unit, outlined: OutlinedRun) -> str:

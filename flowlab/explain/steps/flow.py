@@ -27,10 +27,8 @@ def flow_blocks(op: Operation, outlined: OutlinedRun) -> list[Block]:
         for parameter in body.parameters
     )
     columns = tuple(Column(str(number + 1)) for number in range(len(shown)))
-    blocks: list[Block] = [
-        Text(say("steps.loop", count=count, drawn=len(iterations)) if count else say("steps.no_loop"))
-    ]
-    return [*blocks, Table(columns, rows, say("steps.iteration"))] if shown else blocks
+    text = Text(say("steps.loop", count=count, drawn=len(iterations)) if count else say("steps.no_loop"))
+    return [text, Table(columns, rows, say("steps.iteration"))] if shown else [text]
 
 
 def choice_text(holder: Node, branch: str) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.digits import USUAL, Digits, digits_for
+from flowlab.explain.digits import USUAL, Precision, digits_for
 from flowlab.explain.wording import fields_in
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS
 
@@ -51,7 +51,7 @@ def formula_digits(
     value_of: Callable[[Tensor], NDArray[Any] | None],
     result: NDArray[Any] | None,
     least: int = SIGNIFICANT_DIGITS,
-) -> Digits:
+) -> Precision:
     """The digits at which a formula, with the node's numbers in it, gives the result. Usual ones if it is no sum."""
     fields, tree = fields_in(formula, node), _parsed(formula)
     if tree is None or result is None:

@@ -10,13 +10,13 @@ from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.glyphs import shape_text
 from flowlab.explain.outline.ownership import bodies_of
+from flowlab.explain.places import is_skipped
 from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import is_skipped
 from flowlab.explain.runs.timeline import Back
 from flowlab.explain.wording import filled, listed, operands_in
 from flowlab.messages import say
 from flowlab.scene.numbers import byte_size, shorten
-from flowlab.scene.scene import Held, Memory
+from flowlab.scene.scene import Memory, MemoryBar
 
 MOST_BARS = 5
 LONGEST_USE = 25
@@ -50,10 +50,8 @@ def memory_of(outlined: OutlinedRun) -> Memory | None:
     drawn = [each for each in kept if outlined.outline.id_of(each.tensor)] or kept
     largest = {each.tensor.key for each in sorted(drawn, key=lambda each: -each.size)[:MOST_BARS]}
     names = Counter(outlined.name(each.tensor) for each in drawn)
-    return Memory(
-        tuple(_bar(each, names, outlined) for each in kept if each.tensor.key in largest),
-        _note(kept, len(largest), outlined),
-    )
+    bars = tuple(_bar(each, names, outlined) for each in kept if each.tensor.key in largest)
+    return Memory(bars, _note(kept, len(largest), outlined))
 
 
 def _note(kept: list[Kept], shown: int, outlined: OutlinedRun) -> str:
@@ -66,16 +64,9 @@ def _note(kept: list[Kept], shown: int, outlined: OutlinedRun) -> str:
         size = byte_size(sum(each.size for each in kept))
         notes.insert(0, say("steps.memory_total", shown=shown, count=len(kept), size=size))
     held = {each.tensor.key for each in kept}
-    units = (
-        unit for unit in outlined.units if unit.role in ("op", "placeholder") and unit not in outlined.wanted
-    )
-    free = [
-        outlined.name(each)
-        for unit in units
-        for each in unit.outputs
-        if each.key not in held and outlined.value(each) is not None
-    ]
-    free = list(dict.fromkeys(free))
+    units = (x for x in outlined.units if x.role in ("op", "placeholder") and x not in outlined.wanted)
+    known = (each for unit in units for each in unit.outputs if outlined.value(each) is not None)
+    free = list(dict.fromkeys(outlined.name(each) for each in known if each.key not in held))
     return " ".join(notes) or (say("steps.not_kept", names=listed(free), count=len(free)) if free else "")
 
 
@@ -83,28 +74,19 @@ def _reads(outlined: OutlinedRun) -> Iterator[tuple[Tensor, int]]:
     """What the gradient nodes that ran take in. A tape keeps no such nodes, so there the formulas say."""
     timeline = outlined.timeline
     for op in outlined.results.ran:
-        tag, backward = op.gradient_of, timeline.pass_of.get(op.call)
-        if (
-            not isinstance(op, Operation)
-            or tag is None
-            or backward is None
-            or op.definition.gradient is SHAPE_ONLY
-        ):
+        subject, backward = getattr(op.gradient_of, "subject", None), timeline.pass_of.get(op.call)
+        if not (backward and isinstance(subject, Node) and isinstance(op, Operation)):
             continue
-        if (
-            isinstance(tag.subject, Node)
-            and (step := timeline.back_through.get((backward, tag.subject))) is not None
-        ):
-            yield from (
-                (each, step) for each in op.inputs if each.op.gradient_of is None or each.call is not op.call
-            )
+        step = timeline.back_through.get((backward, subject))
+        if step is not None and op.definition.gradient is not SHAPE_ONLY:
+            yield from ((x, step) for x in op.inputs if x.op.gradient_of is None or x.call is not op.call)
     for step, moment in enumerate(timeline.moments):
         if isinstance(moment, Back) and not isinstance(moment.node, Operation):
             for arrival in moment.arrivals:
-                yield from ((each, step) for each in operands_in(arrival.formula, arrival.step.node))
+                yield from ((each, step) for each in operands_in(arrival.formula, arrival.visit.node))
 
 
-def _bar(kept: Kept, names: Counter[str], outlined: OutlinedRun) -> Held:
+def _bar(kept: Kept, names: Counter[str], outlined: OutlinedRun) -> MemoryBar:
     name, value = outlined.name(kept.tensor), outlined.array(kept.read)
     size = byte_size(kept.size) if value.size >= FEWEST_WEIGHED else shape_text(value.shape)
     maker = outlined.outline.maker(kept.tensor)
@@ -115,38 +97,29 @@ def _bar(kept: Kept, names: Counter[str], outlined: OutlinedRun) -> Held:
     start = outlined.timeline.step_of.get(maker, 0) if maker and is_computed else 0
     facts = {"step": kept.step + 1, "use": shorten(_use(kept, outlined), LONGEST_USE)}
     words = say("steps.needs", **facts), say("steps.used", **facts)
-    return Held(label, start, kept.step, *words, size, stays=_stays(kept, outlined))
+    return MemoryBar(label, start, kept.step, *words, size, stays=_stays(kept, outlined))
 
 
 def _stays(kept: Kept, outlined: OutlinedRun) -> bool:
     """Whether a value outlives its last backward step."""
-    maker, edge = outlined.outline.maker(kept.tensor), outlined.outline.edge
+    maker = outlined.outline.maker(kept.tensor)
     if maker is not None and (maker.role in ("variable", "constant") or maker in outlined.wanted):
         return True
-    later = (each for each in outlined.timeline.moments[kept.step :] if each.unit.role == "op")
-    return any(
-        edge(x).key == kept.tensor.key
-        for each in later
-        if not isinstance(each, Back)
-        for x in each.unit.inputs
-    )
+    later = (each.unit for each in outlined.timeline.moments[kept.step :] if not isinstance(each, Back))
+    return any(kept.tensor.key in map(outlined.key, unit.inputs) for unit in later if unit.role == "op")
 
 
 def _use(kept: Kept, outlined: OutlinedRun) -> str:
     """The formula in which the value is read."""
     moment = outlined.timeline.moments[kept.step]
     assert isinstance(moment, Back)
-    for arrival in moment.arrivals if len(moment.steps) == 1 else ():
-        node = arrival.step.node
-        if any(
-            outlined.outline.edge(each).key == kept.tensor.key for each in operands_in(arrival.formula, node)
-        ):
+    for arrival in moment.arrivals if len(moment.visits) == 1 else ():
+        node = arrival.visit.node
+        if kept.tensor.key in map(outlined.key, operands_in(arrival.formula, node)):
             text = filled(arrival.formula, node, outlined.name)
             whole = f"{derivative(outlined.name(moment.unit), outlined.name(arrival.tensor))} = {text}"
             # In `x * x`, each side's slope is x, but the derivative is their sum.
-            is_one_share = len({outlined.outline.edge(each).key for each in node.inputs}) < len(node.inputs)
+            is_one_share = len({outlined.key(each) for each in node.inputs}) < len(node.inputs)
             return text if arrival.share.local is None or is_one_share or len(whole) > LONGEST_USE else whole
-    return derivative(
-        outlined.target_name(moment.backward),
-        outlined.name(moment.arrivals[0].tensor if moment.arrivals else moment.unit),
-    )
+    source = moment.arrivals[0].tensor if moment.arrivals else moment.unit
+    return derivative(outlined.target_name(moment.backward), outlined.name(source))

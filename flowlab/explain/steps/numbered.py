@@ -1,14 +1,15 @@
 """An outlined run's steps, numbered and tied to the source."""
 
+from collections.abc import Callable
 from functools import cache, partial
-from typing import Protocol
 
 import numpy as np
 
 from flowlab.engine.nodes import Operation
-from flowlab.explain.diagram.listing import Source
-from flowlab.explain.runs.outlined import OutlinedRun
-from flowlab.explain.runs.places import is_skipped, originals_of, place_of
+from flowlab.explain.diagram.listing import SourceIndex
+from flowlab.explain.diagram.plain_text import groups_around
+from flowlab.explain.places import is_skipped, originals_of, place_of
+from flowlab.explain.runs.outlined import OutlinedRun, spelt
 from flowlab.explain.runs.stretches import Stretch, all_in, skipped_label, top_level
 from flowlab.explain.runs.timeline import Back, Forward, Moment, Update
 from flowlab.explain.sizes.stepwise import StepCharts
@@ -16,22 +17,18 @@ from flowlab.explain.steps import StepText
 from flowlab.explain.steps.backward import tell_backward
 from flowlab.explain.steps.cards import statement
 from flowlab.explain.steps.forward import tell_forward
-from flowlab.explain.steps.givens import givens_of
 from flowlab.explain.steps.summaries import tell_skipped, tell_stretch
-from flowlab.explain.steps.update import tell_update
-from flowlab.explain.wording import plain
+from flowlab.explain.steps.update import rule_operands, rule_text, tell_update
+from flowlab.explain.wording import code, plain
 from flowlab.messages import say
 from flowlab.scene.blocks import Panel
+from flowlab.scene.diagram import Diagram
 from flowlab.scene.scene import SceneStep, SceneStretch
 from flowlab.scene.sheets import Bookmark
 
 MOST_ROOMY = 6  # With so few steps, the timeline has room for whole statements.
 ROOMY_CHARACTERS = 84  # Of all those statements together, with their numbers.
 NUMBER_CHARACTERS = 4
-
-
-class StepSheets(Protocol):
-    def at_step(self, moment: Moment) -> Bookmark | None: ...
 
 
 def tell(moment: Moment, outlined: OutlinedRun) -> StepText:
@@ -43,42 +40,65 @@ def tell(moment: Moment, outlined: OutlinedRun) -> StepText:
         return tell_backward(moment, outlined) if isinstance(moment, Back) else tell_update(moment, outlined)
 
 
-def steps_of(
-    outlined: OutlinedRun, source: Source, groups: dict[str, str], workbook: StepSheets
-) -> tuple[SceneStep, ...]:
-    """`groups` has the label of the outermost box around each unit, by the unit's id."""
-    statements, charts = _short_statements(outlined), StepCharts(outlined)
-    return tuple(
-        SceneStep(
-            moment.phase,
-            _label(moment, outlined),
-            cache(partial(_worded, index, outlined, source, charts, workbook)),
-            _marked(moment),
-            source.spot(moment.unit),
-            groups.get(moment.unit.id, ""),
-            statements.get(index, ""),
-            givens=partial(givens_of, moment, outlined),
-        )
-        for index, moment in enumerate(outlined.timeline.moments)
-    )
+class Numbered:
+    """`sheet_at` gives the number panel of a step, if it has one."""
 
+    def __init__(
+        self, outlined: OutlinedRun, source: SourceIndex, sheet_at: Callable[[Moment], Bookmark | None]
+    ) -> None:
+        self._outlined, self._source, self._sheet_at = outlined, source, sheet_at
+        self._moments, self._charts = outlined.timeline.moments, StepCharts(outlined)
 
-def stretches_of(outlined: OutlinedRun, source: Source) -> tuple[SceneStretch, ...]:
-    charts = StepCharts(outlined)
-    numbers = {each: number for number, each in enumerate(all_in(top_level(outlined)))}
-    return tuple(
-        SceneStretch(
-            each.phase,
-            each.box.label,
-            cache(partial(_worded_stretch, each, outlined, source, charts)),
-            each.first,
-            each.last,
-            numbers[each.parent] if each.parent else None,
-            each.box.id,
-            each.box.kind,
+    def steps(self, diagram: Diagram) -> tuple[SceneStep, ...]:
+        statements, groups = _short_statements(self._outlined), {each.id: each for each in diagram.groups}
+        outermost = {node.id: groups_around(node, groups)[0].label for node in diagram.nodes if node.group}
+        return tuple(
+            SceneStep(
+                moment.phase,
+                _label(moment, self._outlined),
+                cache(partial(self._worded, index, moment)),
+                _marked(moment),
+                self._source.spot(moment.unit),
+                outermost.get(moment.unit.id, ""),
+                statements.get(index, ""),
+                givens=partial(_givens, moment, self._outlined),
+            )
+            for index, moment in enumerate(self._moments)
         )
-        for each in numbers
-    )
+
+    def stretches(self) -> tuple[SceneStretch, ...]:
+        numbers = {each: number for number, each in enumerate(all_in(top_level(self._outlined)))}
+        return tuple(
+            SceneStretch(
+                each.phase,
+                each.box.label,
+                cache(partial(self._worded_stretch, each)),
+                each.first,
+                each.last,
+                numbers[each.parent] if each.parent else None,
+                each.box.id,
+                each.box.kind,
+            )
+            for each in numbers
+        )
+
+    def _worded(self, index: int, moment: Moment) -> tuple[str, Panel]:
+        telling, place = tell(moment, self._outlined), str(self._source.places.get(moment.unit, ""))
+        title, side = self._title(index, index, telling), (*self._charts.of_step(index), *telling.side)
+        return plain(telling.sentence), Panel(title, telling.blocks, place, side, self._sheet_at(moment))
+
+    def _worded_stretch(self, stretch: Stretch) -> tuple[str, Panel]:
+        telling = tell_stretch(stretch, self._outlined)
+        side = self._charts.of_box(stretch.first, stretch.last)
+        units = [each.unit for each in stretch.moments(self._outlined)]
+        # A chart takes the listing's place, so the box's lines go under its cards.
+        lines = self._source.excerpt(units, "backward") if side else ()
+        title = self._title(stretch.first, stretch.last, telling)
+        return plain(telling.sentence), Panel(title, (*telling.blocks, *lines), side=side)
+
+    def _title(self, first: int, last: int, telling: StepText) -> str:
+        key, count = "nesting.title" if first < last else "steps.title", len(self._moments)
+        return say(key, step=first + 1, first=first + 1, last=last + 1, count=count, heading=telling.heading)
 
 
 def _label(moment: Moment, outlined: OutlinedRun) -> str:
@@ -93,37 +113,24 @@ def _marked(moment: Moment) -> tuple[str, ...]:
     return moment.unit.id, *(each.name for each in originals[-1:] if isinstance(each, Operation))
 
 
-def _worded_stretch(
-    stretch: Stretch, outlined: OutlinedRun, source: Source, charts: StepCharts
-) -> tuple[str, Panel]:
-    telling, first, last = tell_stretch(stretch, outlined), stretch.first + 1, stretch.last + 1
-    facts = {"count": len(outlined.timeline.moments), "heading": telling.heading}
-    title = say("nesting.title", first=first, last=last, **facts)
-    title = title if first < last else say("steps.title", step=first, **facts)
-    side = charts.of_box(stretch.first, stretch.last)
-    units = [each.unit for each in outlined.timeline.moments[stretch.first : stretch.last + 1]]
-    # A chart takes the listing's place, so the box's lines go under its cards.
-    lines = source.excerpt(units, "backward") if side and stretch.phase == "backward" else ()
-    return plain(telling.sentence), Panel(title, (*telling.blocks, *lines), side=side)
-
-
 def _short_statements(outlined: OutlinedRun) -> dict[int, str]:
     """By step, the statements for the timeline: all of them, or none if one would not fit."""
     moments = outlined.timeline.moments
     if len(moments) > MOST_ROOMY:
         return {}
-    written = {
-        at: statement(each.unit, outlined) for at, each in enumerate(moments) if not isinstance(each, Update)
-    }
+    written = {at: statement(x.unit, outlined) for at, x in enumerate(moments) if not isinstance(x, Update)}
     fit = all((len(each) + NUMBER_CHARACTERS) * len(moments) <= ROOMY_CHARACTERS for each in written.values())
     return written if fit else {}
 
 
-def _worded(
-    index: int, outlined: OutlinedRun, source: Source, charts: StepCharts, workbook: StepSheets
-) -> tuple[str, Panel]:
-    moments = outlined.timeline.moments
-    telling, place = tell(moments[index], outlined), source.places.get(moments[index].unit)
-    title = say("steps.title", step=index + 1, count=len(moments), heading=telling.heading)
-    side, sheet = (*charts.of_step(index), *telling.side), workbook.at_step(moments[index])
-    return plain(telling.sentence), Panel(title, telling.blocks, str(place or ""), side, sheet)
+def _givens(moment: Moment, outlined: OutlinedRun) -> str:
+    """What a worksheet must state, as the graph does not: literal arrays, or an optimizer's rule and settings."""
+    if isinstance(moment, Update) and moment.node.has("optimizes"):
+        operands = rule_operands(moment.node, outlined)
+        settings = (f"{name} = {spelt(x)}" for name, _, x in operands if name != "grad" and x is not None)
+        return f"{rule_text(moment.node, outlined)}\n{', '.join(map(code, settings))}"
+    outline = outlined.outline
+    literals = (x for node in moment.unit.working for x in node.inputs if x.key in outline.literals)
+    unseen = (x for x in literals if outline.naming(x).given or (x.dims and x.dtype.is_floating))
+    named = {outline.name(each): outlined.spelt(each) for each in unseen}
+    return ", ".join(code(f"{name} = {x}" if name.isidentifier() else x) for name, x in named.items())

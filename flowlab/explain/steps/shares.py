@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flowlab.engine.backward import Backward
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.digits import added, digits_for
 from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.runs.stretches import Stretch, share_label
-from flowlab.explain.steps.cards import joined
 from flowlab.explain.steps.gradient_cards import partial_of
+from flowlab.explain.wording import separated
 from flowlab.messages import say
 from flowlab.scene.blocks import Card, Equation
 from flowlab.scene.values import Value, summarise
@@ -25,17 +26,13 @@ class _Share(NamedTuple):
     moment: int
 
 
-def shares_so_far(tensor: Tensor, stretch: Stretch, outlined: OutlinedRun) -> Equation:
+def shares_so_far(tensor: Tensor, backward: Backward, stretch: Stretch, outlined: OutlinedRun) -> Equation:
     """Of an array, the sum for one element: the first, or if that gets nothing here, the one that gets most."""
-    backward, edge = stretch.backward, outlined.outline.edge(tensor)
-    assert backward is not None
-    shares = []
-    for label, group in groupby(
-        outlined.timeline.arrivals[backward, edge.key], lambda x: share_label(x, outlined)
-    ):
+    edge, shares = outlined.outline.edge(tensor), []
+    everything = outlined.timeline.arrivals_at(backward, edge)
+    for label, group in groupby(everything, lambda each: share_label(each, outlined)):
         arrivals = list(group)
-        total = np.asarray(np.add.reduce([outlined.array(each.share.value) for each in arrivals]))
-        shares.append(_Share(label[1], total, arrivals[-1].moment))
+        shares.append(_Share(label[1], outlined.total(arrivals), arrivals[-1].moment))
     if (seed := outlined.weight(backward, edge)) is not None:
         shares.insert(0, _Share(say("steps.from_start"), seed, -1))
     done = [each for each in shares if each.moment <= stretch.last]
@@ -65,5 +62,5 @@ def shares_so_far(tensor: Tensor, stretch: Stretch, outlined: OutlinedRun) -> Eq
     result = Card(value=summarise(total, digits=digits.result), note=note, tone="backward", solid=True)
     title = say("nesting.shares", name=name, count=len(shares))
     title += f" {say('nesting.to_come', count=len(waiting))}" if waiting else ""
-    terms = Card(symbol=symbol), "=", *joined(addends, "+"), "→" if waiting else digits.sign, result
+    terms = Card(symbol=symbol), "=", *separated(addends, "+"), "→" if waiting else digits.sign, result
     return Equation(terms, "whole", title, sum=True)

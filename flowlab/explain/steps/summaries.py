@@ -1,26 +1,32 @@
 """Several steps as one: what went into a call, a layer, a loop, a turn or a branch, and what came out."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from flowlab.engine.backward import Backward
+from flowlab.engine.run.recording import Write
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import derivative
+from flowlab.explain.places import is_row, is_skipped, place_of
+from flowlab.explain.runs.long_loops import left_out
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
-from flowlab.explain.runs.places import is_row, is_skipped, place_of
 from flowlab.explain.runs.stretches import Stretch, skipped_label
 from flowlab.explain.runs.timeline import Arrival, Back, Moment, Update
 from flowlab.explain.steps import StepText
-from flowlab.explain.steps.cards import MOST_CARDS, card, first_few, joined
+from flowlab.explain.steps.cards import MOST_CARDS, arrow, card, first_few, row_of
 from flowlab.explain.steps.chains import chain_of
 from flowlab.explain.steps.flow import choice_text
-from flowlab.explain.steps.gradient_cards import partial_of
+from flowlab.explain.steps.gradient_cards import downstream_card, partial_of, upstream_card
 from flowlab.explain.steps.shares import shares_so_far
-from flowlab.explain.wording import code, listed
+from flowlab.explain.walks import grouped
+from flowlab.explain.wording import code, listed, separated
 from flowlab.messages import say
-from flowlab.scene.blocks import Block, Card, Column, Equation, Row, Table, Text
+from flowlab.scene.blocks import Block, Card, Column, Row, Table, Text
 from flowlab.scene.pictures import Picture
 from flowlab.scene.values import Value
 
@@ -29,98 +35,115 @@ MOST_COLUMNS = 8
 MOST_SUMS = 2
 
 
+class _Outflow(NamedTuple):
+    """What a stretch hands back to one tensor outside it."""
+
+    tensor: Tensor
+    arrivals: list[Arrival]
+    via: str  # Empty if that is the tensor's whole gradient.
+    is_shared: bool  # It is a weight that other turns or calls use too.
+
+
 def tell_stretch(stretch: Stretch, outlined: OutlinedRun) -> StepText:
     with np.errstate(all="ignore"):
         if stretch.phase == "update" and any(isinstance(each, Update) for each in stretch.moments(outlined)):
             return _updates(stretch, outlined)
-        return _forward(stretch, outlined) if stretch.backward is None else _backward(stretch, outlined)
+        if stretch.backward is not None:
+            return _backward(stretch, stretch.backward, outlined)
+        return _forward(stretch, outlined)
 
 
 def _updates(stretch: Stretch, outlined: OutlinedRun) -> StepText:
+    def new_value(write: Write) -> Card:
+        value = _along_axes_of(write.handle, outlined.summary(np.asarray(write.new)), outlined)
+        return Card("", code(outlined.name(write.handle)), value, tone="state")
+
     writes = [each.write for each in stretch.moments(outlined) if isinstance(each, Update)]
-    names = [outlined.name(each.handle) for each in writes]
-    sentence = say("nesting.updates", names=listed(names))
-    cards = [
-        Card(
-            "",
-            code(name),
-            _along_axes_of(each.handle, outlined.summary(np.asarray(each.new)), outlined),
-            tone="state",
-        )
-        for name, each in zip(names[:MOST_CARDS], writes, strict=False)
-    ]
-    terms = *joined(cards, ","), *[", …"] * (len(writes) > MOST_CARDS)
-    return StepText(code(stretch.box.label), sentence, (Text(sentence), Equation(terms)))
+    sentence = say("nesting.updates", names=listed([outlined.name(each.handle) for each in writes]))
+    return StepText(code(stretch.box.label), sentence, (Text(sentence), arrow([], row_of(writes, new_value))))
 
 
 def _forward(stretch: Stretch, outlined: OutlinedRun) -> StepText:
-    box = stretch.box
-    inputs, outputs = _inputs(stretch, outlined), _outputs(stretch, outlined)[-MOST_SHOWN:]
-    terms = joined((card(each, outlined) for each in inputs[:MOST_SHOWN]), ",")
-    terms += [", …"] * (len(inputs) > MOST_SHOWN) + ["→"] * bool(inputs and outputs)
-    terms += joined((card(each, outlined, solid=True) for each in outputs), ",")
-    remarks = _remarks(stretch, outlined)
+    box, remarks = stretch.box, _remarks(stretch, outlined)
+    outputs, card_of = _outputs(stretch, outlined)[-MOST_SHOWN:], partial(card, outlined=outlined)
+    inputs = row_of(_inputs(stretch, outlined), card_of, MOST_SHOWN)
+    equation = arrow(inputs, row_of(outputs, partial(card_of, solid=True)))
     table = _turns_table(stretch, outlined) if box.kind == "loop" else []
-    blocks = [*map(Text, remarks), *(table or [Equation(tuple(terms))] * bool(terms))]
+    blocks = [*map(Text, remarks), *(table or [equation] * bool(equation.terms))]
     results = first_few(outputs, lambda each: f"{outlined.name(each)} = {outlined.spelt(each)}")
     sentence = " ".join([f"{code(box.label)}{f': {code(results)}' * bool(results)}.", *remarks])
     return StepText(code(box.label), sentence, tuple(blocks))
 
 
-def _backward(stretch: Stretch, outlined: OutlinedRun) -> StepText:
-    backward = stretch.backward
-    assert backward is not None
-    target, leaving = outlined.target_name(backward), _leaving(stretch, outlined)
-    shared = [each for each in leaving if _is_shared_by_turns(each, stretch, outlined)]
-    passed = [each for each in leaving if not any(each is x for x in shared)] or shared
-    totals = ((each, backward.totals.get(each.key)) for each in _outputs(stretch, outlined))
-    arriving = [
-        (each, total) for each, total in totals if total is not None and outlined.value(total) is not None
-    ]
-    chains = (chain_of(stretch, *arriving[0], each, outlined) for each in passed if len(arriving) == 1)
-    chain = next(filter(None, chains), None)
-    upstream = [
-        Card(
-            say("steps.upstream"),
-            partial_of(target, outlined.name(each)),
-            _along_axes_of(each, outlined.shown(total), outlined),
-            tone="backward",
-        )
-        for each, total in arriving[-MOST_SHOWN + 1 :]
-    ]
-    downstream = [_downstream(each, stretch, outlined) for each in passed[:MOST_SHOWN]]
-    terms = [*joined(upstream, ","), *["→"] * bool(upstream and downstream), *joined(downstream, ",")]
-    terms += [", …"] * (len(passed) > MOST_SHOWN)
-    blocks: list[Block] = [chain or Equation(tuple(terms))] if terms else []
-    sums = shared if stretch.box.kind != "loop" else _weights(leaving)
-    blocks += [shares_so_far(each[0].tensor, stretch, outlined) for each in sums[:MOST_SUMS]]
-    remarks = _remarks(stretch, outlined)
-    facts = "; ".join(code(_fact(each, stretch, outlined)) for each in leaving[:MOST_CARDS])
+def _backward(stretch: Stretch, backward: Backward, outlined: OutlinedRun) -> StepText:
+    target, leaving = outlined.target_name(backward), list(_leaving(stretch, backward, outlined))
+
+    def upstream(tensor: Tensor) -> Card:
+        value = _along_axes_of(tensor, outlined.shown(backward.totals[tensor.key]), outlined)
+        return upstream_card(partial_of(target, outlined.name(tensor)), value)
+
+    def downstream(flow: _Outflow) -> Card:
+        value = _along_axes_of(flow.tensor, outlined.summary(outlined.total(flow.arrivals)), outlined)
+        symbol = partial_of(target, outlined.name(flow.tensor), flow.via)
+        return downstream_card(symbol, value, say("steps.one_share") if flow.via else "")
+
+    def fact(flow: _Outflow) -> str:
+        fraction = f"{derivative(target, outlined.name(flow.tensor))} {flow.via}".rstrip()
+        return code(f"{fraction} = {spelt(outlined.total(flow.arrivals))}")
+
+    shared = [each for each in leaving if each.is_shared]
+    passed = [each for each in leaving if not each.is_shared] or shared
+    reached = (each for each in _outputs(stretch, outlined) if each.key in backward.totals)
+    outputs = [each for each in reached if outlined.value(backward.totals[each.key]) is not None]
+    chains = (
+        chain_of(stretch, outputs[0], each.arrivals[0], upstream(outputs[0]), downstream(each), outlined)
+        for each in passed
+        if len(outputs) == len(each.arrivals) == 1
+    )
+    plain = arrow(row_of(outputs[-MOST_SHOWN + 1 :], upstream), row_of(passed, downstream, MOST_SHOWN))
+    blocks = [next(filter(None, chains), plain)] if plain.terms else []
+    if stretch.box.kind == "loop":
+        shared = [each for each in leaving if each.arrivals[1:] and not is_row(each.arrivals[0].visit.node)]
+    blocks += [shares_so_far(each.tensor, backward, stretch, outlined) for each in shared[:MOST_SUMS]]
+    remarks, facts = _remarks(stretch, outlined), "; ".join(map(fact, leaving[:MOST_CARDS]))
     sentence = say("steps.back_sentence", statement=stretch.box.label, facts=facts).rstrip(": ")
     heading = say("steps.back", statement=stretch.box.label)
     return StepText(heading, ". ".join([sentence, *remarks]), (*map(Text, remarks), *blocks))
 
 
+def _leaving(stretch: Stretch, backward: Backward, outlined: OutlinedRun) -> Iterator[_Outflow]:
+    """Those for variables come last."""
+    outline, own = outlined.outline, {unit for unit in stretch.box.units if unit.role == "op"}
+    backs = [each for each in stretch.moments(outlined) if isinstance(each, Back)]
+    backs += [each for each in outlined.timeline.handovers if each.unit in own and each.backward is backward]
+    outward = (each for back in backs for each in back.arrivals if outline.maker(each.tensor) not in own)
+    loop = stretch.parent if stretch.box.kind == "turn" else None
+
+    def kind(arrivals: list[Arrival]) -> tuple[bool, bool]:
+        return outline.edge(arrivals[0].tensor).variable is not None, is_row(arrivals[0].visit.node)
+
+    for arrivals in sorted(grouped(outward, lambda each: outline.key(each.tensor)).values(), key=kind):
+        tensor, (is_weight, is_input), ours = arrivals[0].tensor, kind(arrivals), set(map(id, arrivals))
+        others = [each for each in outlined.timeline.arrivals_at(backward, tensor) if id(each) not in ours]
+        via = say("steps.via", name=stretch.box.label) if others or tensor.key in backward.seeds else ""
+        # A state, which the turn before it also uses, is no weight.
+        is_state = loop is not None and outline.maker(tensor) in loop.box.units
+        in_loop = loop is not None and any(loop.first <= each.moment <= loop.last for each in others)
+        is_shared = bool(others) if is_weight else in_loop and not is_state
+        yield _Outflow(tensor, arrivals, via, is_shared and not is_input)
+
+
 def tell_skipped(moment: Moment, outlined: OutlinedRun) -> StepText:
     """The one step for the middle of a long loop."""
-    count = moment.node.attrs["last"] - moment.node.attrs["first"] + 1
-    label, sentence = skipped_label(moment.node), say("nesting.skipped", count=count)
-    if not isinstance(moment, Back):
+    label, sentence = skipped_label(moment.node), say("nesting.skipped", count=left_out(moment.node))
+    heading = say("steps.back", statement=label) if isinstance(moment, Back) else code(label)
+    if isinstance(moment, Back):
+        target, via = outlined.target_name(moment.backward), say("steps.via", name=label)
+        shares = ((outlined.name(x.tensor), outlined.shown(x.share.value)) for x in moment.arrivals)
+        cards = [downstream_card(partial_of(target, name, via), x) for name, x in islice(shares, MOST_SHOWN)]
+    else:
         cards = [card(each, outlined, solid=True) for each in moment.unit.outputs[:MOST_CARDS]]
-        return StepText(code(label), sentence, (Text(sentence), Equation(tuple(joined(cards, ",")))))
-    target, via = outlined.target_name(moment.backward), say("steps.via", name=label)
-    cards = [
-        Card(
-            say("steps.downstream"),
-            partial_of(target, outlined.name(each.tensor), via),
-            outlined.shown(each.share.value),
-            tone="backward",
-            solid=True,
-        )
-        for each in moment.arrivals[:MOST_SHOWN]
-    ]
-    heading = say("steps.back", statement=label)
-    return StepText(heading, sentence, (Text(sentence), Equation(tuple(joined(cards, ",")))))
+    return StepText(heading, sentence, (Text(sentence), arrow([], separated(cards, ","))))
 
 
 def _remarks(stretch: Stretch, outlined: OutlinedRun) -> list[str]:
@@ -132,16 +155,11 @@ def _remarks(stretch: Stretch, outlined: OutlinedRun) -> list[str]:
     if stretch.box.kind != "loop":
         return []
     steps = (outlined.timeline.moments[each].node for each in stretch.inside if isinstance(each, int))
-    middle = next((x.attrs for x in steps if is_skipped(x)), None)
-    shown = sum(isinstance(each, Stretch) for each in stretch.inside)
-    if middle is None:
-        return [
-            say(
-                "nesting.turns_forward" if stretch.backward is None else "nesting.turns_backward", count=shown
-            )
-        ]
-    left_out = middle["last"] - middle["first"] + 1
-    return [say("nesting.long_loop", count=left_out + 2 * (middle["first"] - 1), ends=middle["first"] - 1)]
+    if middle := next(filter(is_skipped, steps), None):
+        ends = middle.attrs["first"] - 1
+        return [say("nesting.long_loop", count=left_out(middle) + 2 * ends, ends=ends)]
+    key = "nesting.turns_forward" if stretch.backward is None else "nesting.turns_backward"
+    return [say(key, count=sum(isinstance(each, Stretch) for each in stretch.inside))]
 
 
 def _inputs(stretch: Stretch, outlined: OutlinedRun) -> list[Tensor]:
@@ -185,71 +203,8 @@ def _turns_table(stretch: Stretch, outlined: OutlinedRun) -> list[Block]:
     return [Table(tuple(Column(code(turn.box.label)) for turn in turns), rows)]
 
 
-def _leaving(stretch: Stretch, outlined: OutlinedRun) -> list[list[Arrival]]:
-    """The shares that it gives to each tensor outside. Those for variables come last."""
-    outline, own = outlined.outline, {unit for unit in stretch.box.units if unit.role == "op"}
-    backs = [each for each in stretch.moments(outlined) if isinstance(each, Back)]
-    backs += [x for x in outlined.timeline.handovers if x.unit in own and x.backward is stretch.backward]
-    found = defaultdict[int, list[Arrival]](list)
-    for arrival in (each for back in backs for each in back.arrivals):
-        if outline.maker(arrival.tensor) not in own:
-            found[outline.edge(arrival.tensor).key].append(arrival)
-
-    def order(arrivals: list[Arrival]) -> tuple[bool, bool]:
-        return outline.edge(arrivals[0].tensor).variable is not None, is_row(arrivals[0].step.node)
-
-    return sorted(found.values(), key=order)
-
-
-def _all_arrivals(arrivals: Sequence[Arrival], stretch: Stretch, outlined: OutlinedRun) -> list[Arrival]:
-    assert stretch.backward is not None
-    return outlined.timeline.arrivals[stretch.backward, outlined.outline.edge(arrivals[0].tensor).key]
-
-
-def _is_shared_by_turns(arrivals: list[Arrival], stretch: Stretch, outlined: OutlinedRun) -> bool:
-    """Whether it is a weight that other turns or calls use too."""
-    is_weight = outlined.outline.edge(arrivals[0].tensor).variable is not None
-    others = [
-        each for each in _all_arrivals(arrivals, stretch, outlined) if not any(each is x for x in arrivals)
-    ]
-    loop = stretch.parent if stretch.box.kind == "turn" else None
-    maker = outlined.outline.maker(arrivals[0].tensor)
-    if loop and maker and not is_weight and loop.box in outlined.boxes.around(maker):
-        return False  # A state, which the turn before it also uses.
-    in_loop = loop is not None and any(loop.first <= each.moment <= loop.last for each in others)
-    return not is_row(arrivals[0].step.node) and (in_loop or (is_weight and bool(others)))
-
-
-def _weights(leaving: list[list[Arrival]]) -> list[list[Arrival]]:
-    return [each for each in leaving if each[1:] and not is_row(each[0].step.node)]
-
-
-def _via(arrivals: list[Arrival], stretch: Stretch, outlined: OutlinedRun) -> str:
-    assert stretch.backward is not None
-    is_whole = len(arrivals) == len(_all_arrivals(arrivals, stretch, outlined))
-    is_target = arrivals[0].tensor.key in stretch.backward.seeds
-    return "" if is_whole and not is_target else say("steps.via", name=stretch.box.label)
-
-
-def _downstream(arrivals: list[Arrival], stretch: Stretch, outlined: OutlinedRun) -> Card:
-    assert stretch.backward is not None
-    total = np.asarray(np.add.reduce([outlined.array(each.share.value) for each in arrivals]))
-    via, name = _via(arrivals, stretch, outlined), outlined.name(arrivals[0].tensor)
-    symbol = partial_of(outlined.target_name(stretch.backward), name, via)
-    note = say("steps.one_share") if via else ""
-    value = _along_axes_of(arrivals[0].tensor, outlined.summary(total), outlined)
-    return Card(say("steps.downstream"), symbol, value, note, "backward", solid=True)
-
-
 def _along_axes_of(tensor: Tensor, value: Value, outlined: OutlinedRun) -> Value:
     """From its shape alone, a filter would be taken for a batch."""
     if value.picture is None or value.array is None:
         return value
     return replace(value, picture=Picture.of(value.array, outlined.meanings.axes(tensor, value.array.shape)))
-
-
-def _fact(arrivals: list[Arrival], stretch: Stretch, outlined: OutlinedRun) -> str:
-    assert stretch.backward is not None
-    total = np.asarray(np.add.reduce([outlined.array(each.share.value) for each in arrivals]))
-    fraction = derivative(outlined.target_name(stretch.backward), outlined.name(arrivals[0].tensor))
-    return " ".join(filter(None, (fraction, _via(arrivals, stretch, outlined), "=", spelt(total))))

@@ -1,5 +1,6 @@
 """An update step: a variable's old value, what is done to it, and its new value."""
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,29 +8,22 @@ from numpy.typing import NDArray
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.digits import Digits, digits_apart, digits_for
+from flowlab.explain.digits import Precision, digits_apart, digits_for
 from flowlab.explain.naming.names import bracketed
-from flowlab.explain.outline.ownership import bodies_of
+from flowlab.explain.outline.ownership import bodies_of, is_slot
 from flowlab.explain.runs.outlined import NOT_COMPUTED, OutlinedRun, spelt
+from flowlab.explain.runs.rerunning import unobserved
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.runs.timeline import Update
 from flowlab.explain.steps import StepText
-from flowlab.explain.steps.cards import (
-    MOST_CARDS,
-    card,
-    chained,
-    is_bare_literal,
-    joined,
-    rounding_note,
-    statement,
-)
-from flowlab.explain.steps.gradient_cards import factor
-from flowlab.explain.wording import code, filled
+from flowlab.explain.steps.cards import MOST_CARDS, card, chained, is_bare_literal, rounding_note, statement
+from flowlab.explain.wording import code, factor, filled, separated
 from flowlab.messages import say
 from flowlab.ops.variables.access import ASSIGN_ADD, ASSIGN_SUB
 from flowlab.scene.blocks import Block, Card, Equation, Text, Tone
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS
-from flowlab.scene.values import summarise
+from flowlab.scene.values import is_written_out, summarise
+from flowlab.train.update_elements import Stepped
 from flowlab.train.update_rules import GRADIENT_DESCENT
 
 _SIGNS = {ASSIGN_ADD: "+", ASSIGN_SUB: "−"}
@@ -38,7 +32,7 @@ _SIGNS = {ASSIGN_ADD: "+", ASSIGN_SUB: "−"}
 class _Working(NamedTuple):
     """What stands between the old value and the new one: as cards, and as text in names and in numbers."""
 
-    digits: Digits
+    digits: Precision
     terms: list[Card | str]
     symbols: str = ""
     numbers: str = ""  # Follows the old value.
@@ -75,16 +69,14 @@ def _working(moment: Update, outlined: OutlinedRun, old: NDArray[Any] | None, ne
     node, name = moment.node, outlined.name(moment.write.handle)
     if node.definition in _SIGNS:
         sign, amount = _SIGNS[node.definition], node.inputs[1]
-        digits = digits_for(np.add if sign == "+" else np.subtract, (old, outlined.value(amount)), new)
+        digits = _digits(np.add if sign == "+" else np.subtract, (old, outlined.value(amount)), new)
         spelt_amount = factor(outlined.spelt(amount, digits.operands))
         called = spelt_amount if is_bare_literal(amount, outlined) else bracketed(outlined.name(amount))
         terms: list[Card | str] = [sign, card(amount, outlined, digits.operands), digits.sign]
         return _Working(digits, terms, f"{name} {sign} {called}", f"{sign} {spelt_amount}")
     if node.definition is GRADIENT_DESCENT:
         _, rate, gradient = node.inputs
-        digits = digits_for(
-            lambda w, r, g: w - r * g, (old, outlined.value(rate), outlined.value(gradient)), new
-        )
+        digits = _digits(lambda w, r, g: w - r * g, (old, *map(outlined.value, (rate, gradient))), new)
         words = say("steps.rate"), say("steps.gradient")
         first = _titled(words[0], rate, outlined, "plain", digits.operands)
         second = _titled(words[1], gradient, outlined, "backward", digits.operands)
@@ -92,8 +84,8 @@ def _working(moment: Update, outlined: OutlinedRun, old: NDArray[Any] | None, ne
         terms = ["−", first, "×", second, digits.sign]
         return _Working(digits, terms, f"{name} − {' × '.join(words)}", f"− {product}")
     if _has_own_rule(node) and old is not None:
-        change = np.asarray(new - old)
-        digits = digits_for(np.add, (old, change), new)
+        change = _change(node, outlined, old, new)
+        digits = _digits(np.add, (old, change), new)
         shown = summarise(change, digits=digits.operands)
         terms = ["+", Card(say("steps.change"), value=shown, tone="backward"), digits.sign]
         return _Working(digits, terms, numbers=f"+ {factor(spelt(change, shown))}")
@@ -106,9 +98,26 @@ def _working(moment: Update, outlined: OutlinedRun, old: NDArray[Any] | None, ne
         is_number = is_bare_literal(tensor, outlined) and not tensor.dims
         return outlined.spelt(tensor, apart) if is_number else outlined.name(tensor)
 
-    return _Working(
-        Digits(apart, apart), terms, filled(node.definition.formula, node, spell) if operands else ""
-    )
+    symbols = filled(node.definition.formula, node, spell) if operands else ""
+    return _Working(Precision(apart, apart), terms, symbols)
+
+
+def _digits(work: Callable[..., Any], operands: Sequence[Any], new: NDArray[Any]) -> Precision:
+    """A large array of one number is printed as that number, so it must come out right too."""
+    arrays = [np.asarray(each) for each in (*operands, new)]
+    if not is_written_out(new) and all(each.size and (each == each.flat[0]).all() for each in arrays):
+        return digits_for(work, [each.flat[0] for each in arrays[:-1]], new.flat[0])
+    return digits_for(work, operands, new)
+
+
+def _change(node: Node, outlined: OutlinedRun, old: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
+    """What an optimizer added. Where rounding lost all of it, the old and the new value cannot tell."""
+    change, rule = np.asarray(new - old), node.definition.elements
+    others = [value for _, _, value in rule_operands(node, outlined) if value is not None]
+    if change.all() or not isinstance(rule, Stepped) or len(others) < len(node.inputs) - 1:
+        return change
+    with unobserved():
+        return np.where(change == 0, rule.change(node, [old, *others]), change)
 
 
 def _fate(moment: Update, outlined: OutlinedRun) -> str:
@@ -125,41 +134,39 @@ def _fate(moment: Update, outlined: OutlinedRun) -> str:
     return say("steps.kept", name=name)
 
 
-def _titled(
-    title: str, tensor: Tensor, outlined: OutlinedRun, tone: Tone, digits: int = SIGNIFICANT_DIGITS
-) -> Card:
+def _titled(title: str, tensor: Tensor, outlined: OutlinedRun, tone: Tone, digits: int) -> Card:
     name = outlined.outline.naming(tensor)
-    symbol = code(name.text) if name.given or name.text.startswith("∂") else ""
+    text = name.text.rpartition("/")[2] if is_slot(outlined.outline.edge(tensor)) else name.text
+    symbol = code(text) if name.given or text.startswith("∂") else ""
     return Card(title, symbol, outlined.shown(tensor, digits), tone=tone)
 
 
 def _optimizers_rule(moment: Update, outlined: OutlinedRun) -> list[Block]:
     """An optimizer's own formula, and the value of each thing in it."""
-    node = moment.node
-    labels = {tensor.key: node.definition.input_name(index) for index, tensor in enumerate(node.inputs)}
-    labels[node.inputs[0].key] = outlined.name(node.inputs[0])
-    slots = {write.handle.key: write.old for write in outlined.results.writes[node]}
-    cards, settings = [], []
-    for index, tensor in list(enumerate(node.inputs))[1:]:
-        label = node.definition.input_name(index)
+    node, cards, settings = moment.node, list[Card](), list[str]()
+    for label, tensor, value in rule_operands(node, outlined):
         if tensor.variable is not None:
-            old = summarise(slots[tensor.key]) if tensor.key in slots else outlined.shown(tensor)
+            old = NOT_COMPUTED if value is None else summarise(value)
             cards.append(Card(code(label), value=old, note=say("steps.old"), tone="state"))
         elif label == "grad":
-            cards.insert(0, _titled(code(label), tensor, outlined, "backward"))
+            cards.insert(0, _titled(code(label), tensor, outlined, "backward", SIGNIFICANT_DIGITS))
         else:
             settings.append(code(f"{label} = {outlined.spelt(tensor)}"))
-    formula = filled(node.definition.formula, node, lambda tensor: labels.get(tensor.key, ""))
-    return [
-        Text(say("steps.rule", formula=formula)),
-        *_about_slices(node),
-        Text(", ".join(settings), muted=True),
-        Equation(tuple(joined(cards, ","))),
-    ]
+    blocks: list[Block] = [Text(rule_text(node, outlined))]
+    if "indices" in node.definition.inputs:
+        is_by_rows = "{var}[" in node.definition.formula
+        blocks.append(Text(say("slices.these_rows" if is_by_rows else "slices.all_rows")))
+    return [*blocks, Text(", ".join(settings), muted=True), Equation(tuple(separated(cards, ",")))]
 
 
-def _about_slices(node: Node) -> list[Block]:
-    if "indices" not in node.definition.inputs:
-        return []
-    is_by_rows = "{var}[" in node.definition.formula
-    return [Text(say("slices.these_rows" if is_by_rows else "slices.all_rows"))]
+def rule_text(node: Node, outlined: OutlinedRun) -> str:
+    labels = {tensor.key: label for label, tensor, _ in rule_operands(node, outlined)}
+    formula = filled(node.definition.formula, node, lambda each: labels.get(each.key) or outlined.name(each))
+    return say("steps.rule", formula=formula)
+
+
+def rule_operands(node: Node, outlined: OutlinedRun) -> Iterator[tuple[str, Tensor, NDArray[Any] | None]]:
+    """All that an optimizer's rule takes besides the variable: its word for each, and the value that it found."""
+    slots = {write.handle.key: array_in(write.old) for write in outlined.results.writes[node]}
+    for index, tensor in enumerate(node.inputs[1:], 1):
+        yield node.definition.input_name(index), tensor, slots.get(tensor.key, outlined.value(tensor))

@@ -36,11 +36,8 @@ def size(x: Any) -> Tensor:
 def reshape(x: Any, newshape: Any) -> Tensor:
     given = tensor(x)
     result = reshaping.reshape(given, as_shape(newshape))
-    if (
-        given.dims
-        and None not in given.dims
-        and result.dims == (1,) * len(result.dims[1:] if result.dims else ()) + given.dims
-    ):
+    leading_ones = (1,) * len(result.dims[1:] if result.dims else ())
+    if given.dims and None not in given.dims and result.dims == leading_ones + given.dims:
         vars(result)["_unpadded"] = given  # For `add`.
     return result
 

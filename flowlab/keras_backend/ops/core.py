@@ -14,7 +14,7 @@ from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.keras_backend.modes import eagerly, way_in
 from flowlab.keras_backend.operands import as_shape, rank, refuse, sizes, tensor
 from flowlab.ops import identity
-from flowlab.ops.arrays import filled, indexing, joining, scattering, tiling
+from flowlab.ops.arrays import cropping, filled, joining, scattering, tiling
 from flowlab.ops.math import selection
 
 _SCATTERS = {
@@ -59,7 +59,7 @@ def unstack(x: Any, num: int | None = None, axis: int = 0) -> list[Tensor]:
 
 
 def slice(inputs: Any, start_indices: Any, shape: Any) -> Tensor:
-    return indexing.slice_(tensor(inputs), as_shape(start_indices), as_shape(shape))
+    return cropping.slice_(tensor(inputs), as_shape(start_indices), as_shape(shape))
 
 
 def slice_update(inputs: Any, start_indices: Any, updates: Any) -> Tensor:

@@ -12,7 +12,7 @@ from flowlab.keras_backend.modes import is_learners_call
 from flowlab.keras_backend.operands import dtype_of, floating, index_tensor, rank, refuse, size_of, tensor
 from flowlab.keras_backend.ops import arrays, creation
 from flowlab.messages import fail
-from flowlab.mistakes.keras import checks
+from flowlab.mistakes.keras.outputs import took_for_logits
 from flowlab.ops.arrays import encoding, reshaping
 from flowlab.ops.linalg.contraction import einsum
 from flowlab.ops.math import clipping, powers, reductions
@@ -35,7 +35,7 @@ def _scores(output: Any, from_logits: bool) -> tuple[Tensor, bool]:
     """The logits, if they were given or are known; else the probabilities. And which of the two it is."""
     logits = getattr(output, "_keras_logits", None)
     if logits is not None and from_logits:
-        checks.took_for_logits(output)
+        took_for_logits(output)
     scores, are_logits = floating(output if logits is None else logits), from_logits or logits is not None
     if not are_logits:
         hooks.observer.took_probabilities(scores)
@@ -90,9 +90,7 @@ def moments(x: Any, axes: Any, keepdims: bool = False, synchronized: bool = Fals
     values = floating(x)
     if values.dtype is not dtypes.float16:
         return tuple(normalization.moments(values, along, keepdims=keepdims))
-    wide = normalization.moments(
-        tensor(values, "float32"), along, keepdims=keepdims
-    )  # Squares overflow 16 bits.
+    wide = normalization.moments(tensor(values, "float32"), along, keepdims=keepdims)  # Squares overflow.
     return tuple(clipping.saturate_cast(moment, dtypes.float16) for moment in wide)
 
 
@@ -128,9 +126,8 @@ def dot_product_attention(
     query, key, value = map(floating, (query, key, value))
     if (sharing := size_of(query, 2) // size_of(key, 2)) > 1:
         key, value = arrays.repeat(key, sharing, 2), arrays.repeat(value, sharing, 2)
-    scores = einsum("btnh,bsnh->bnts", query, key) * (
-        1 / math.sqrt(size_of(key, 3)) if scale is None else scale
-    )
+    scale = 1 / math.sqrt(size_of(key, 3)) if scale is None else scale
+    scores = einsum("btnh,bsnh->bnts", query, key) * scale
     if bias is not None:
         scores = scores + tensor(bias, scores.dtype)
     if attn_logits_soft_cap is not None:

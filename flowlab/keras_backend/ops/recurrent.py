@@ -61,12 +61,10 @@ def rnn(
         masks = [] if mask is None else [by_time(tensor(tree.flatten(mask)[0], "bool"))]
         (last, states), outputs = sweep(step, (blank, states), (sequence, *masks), unroll=unroll)
     if outputs is None:
-        return (
-            last,
-            tree.map_structure(lambda y: reshaping.expand_dims(y, 0 if time_major else 1), last),
-            states,
-        )
-    return last, outputs if time_major else tree.map_structure(_swapped, outputs), states
+        outputs = tree.map_structure(lambda y: reshaping.expand_dims(y, 0 if time_major else 1), last)
+    elif not time_major:
+        outputs = tree.map_structure(_swapped, outputs)
+    return last, outputs, states
 
 
 def _swapped(x: Tensor) -> Tensor:

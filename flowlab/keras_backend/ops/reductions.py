@@ -19,6 +19,11 @@ def _countable(x: Any, dtype: Any = None) -> Tensor:
     return tensor(result, "int32") if is_narrow and dtype is None else result
 
 
+def _along(x: Tensor, axis: int | None) -> tuple[Tensor, int]:
+    """With no axis, NumPy works along the flattened array."""
+    return (reshaping.reshape(x, [-1]), 0) if axis is None else (x, axis)
+
+
 def _reduction(op: Op, convert: Callable[[Any], Tensor]) -> Op:
     def reduce(x: Any, axis: Any = None, keepdims: bool = False) -> Tensor:
         values = convert(x)
@@ -41,7 +46,7 @@ def _extreme(op: Op, of_two: Op) -> Op:
 def _position(op: Op) -> Op:
     def find(x: Any, axis: int | None = None, keepdims: bool = False) -> Tensor:
         values = _countable(x)
-        found = op(reshaping.reshape(values, [-1]) if axis is None else values, axis or 0, "int32")
+        found = op(*_along(values, axis), "int32")
         for each in axes_of(values, axis) if keepdims else ():
             found = reshaping.expand_dims(found, each)
         return found
@@ -51,8 +56,7 @@ def _position(op: Op) -> Op:
 
 def _scan(op: Op) -> Op:
     def accumulate(x: Any, axis: int | None = None, dtype: Any = None) -> Tensor:
-        values = _countable(x, dtype)
-        return op(reshaping.reshape(values, [-1]) if axis is None else values, axis or 0)
+        return op(*_along(_countable(x, dtype), axis))
 
     return accumulate
 
@@ -88,18 +92,17 @@ def average(x: Any, axis: Any = None, weights: Any = None) -> Tensor:
 
 
 def sort(x: Any, axis: int | None = -1) -> Tensor:
-    return sorting.sort(reshaping.reshape(tensor(x), [-1]) if axis is None else tensor(x), axis or 0)
+    return sorting.sort(*_along(tensor(x), axis))
 
 
 def argsort(x: Any, axis: int | None = -1) -> Tensor:
-    return sorting.argsort(reshaping.reshape(tensor(x), [-1]) if axis is None else tensor(x), axis or 0)
+    return sorting.argsort(*_along(tensor(x), axis))
 
 
 def searchsorted(sorted_sequence: Any, values: Any, side: str = "left") -> Tensor:
     edges, sought = promoted(tensor(sorted_sequence), tensor(values))
-    return reshaping.reshape(
-        sorting.searchsorted(edges, reshaping.reshape(sought, [-1]), side), sizes(sought)
-    )
+    places = sorting.searchsorted(edges, reshaping.reshape(sought, [-1]), side)
+    return reshaping.reshape(places, sizes(sought))
 
 
 def digitize(x: Any, bins: Any) -> Tensor:

@@ -5,26 +5,26 @@ from functools import partial
 from typing import Any
 
 from flowlab.engine.dispatch import convert
-from flowlab.engine.enclosures import layer_call
 from flowlab.engine.modes import op_scope
+from flowlab.engine.origins.enclosures import layer_call
 from flowlab.engine.tensors import Tensor
 from flowlab.layers import core
-from flowlab.layers.base import described
+from flowlab.layers.base import subtitle_of
 from flowlab.layers.contrib.arg_scopes import add_arg_scope
 from flowlab.layers.contrib.recipes import xavier_initializer
 from flowlab.layers.contrib.variables import kept_in, model_variable
 from flowlab.layers.core import ZEROS
 from flowlab.layers.scopes import variable_scope
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
 from flowlab.ops.arrays.encoding import one_hot
 from flowlab.ops.arrays.gathering import gather
-from flowlab.ops.arrays.reshaping import reshape
+from flowlab.ops.arrays.reshaping import reshape, size_along
 from flowlab.ops.math.reductions import reduce_max
 from flowlab.ops.nn import activations, dense
 from flowlab.ops.nn import softmax as entropies
 from flowlab.ops.nn.windows import channels_first
 from flowlab.ops.scopes import add_to_collections
+from flowlab.ops.shape_rules import spelt
 
 XAVIER = xavier_initializer()
 _CONTRIB_NAMES = {
@@ -77,7 +77,7 @@ def weighted(
             trainable=trainable,
             name=opened.name,
         )
-        name, subtitle = opened.name.rpartition("/")[2], described(type(layer).__name__, activation_fn)
+        name, subtitle = opened.name.rpartition("/")[2], subtitle_of(type(layer).__name__, activation_fn)
         with layer_call(name, subtitle, is_named=scope is not None, scope=opened.original_name_scope):
             with variable_scope(opened, custom_getter=renaming, auxiliary_name_scope=False) as layer._scope:
                 outputs = layer(inputs)
@@ -137,7 +137,7 @@ def in_groups(layer: str, x: Tensor, axis: int, groups: int) -> Tensor:
     members, left_over = divmod(size := size_of_axis(layer, x, axis), groups)
     if left_over:
         raise fail(ValueError, "layers.groups", layer=layer, size=size, groups=groups)
-    sizes = [entropies.size_along(x, each) for each in range(len(x.shape))]
+    sizes = [size_along(x, each) for each in range(len(x.shape))]
     return reshape(x, [*sizes[:axis], groups, members, *sizes[axis:][1:]])
 
 

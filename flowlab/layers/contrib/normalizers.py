@@ -13,6 +13,7 @@ from flowlab.layers.contrib.variables import model_variable
 from flowlab.layers.initializers import Ones, Zeros
 from flowlab.layers.scopes import variable_scope
 from flowlab.layers.sharing import no_regularizer
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.arrays.reshaping import reshape
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.identity import identity
@@ -20,7 +21,6 @@ from flowlab.ops.math.arithmetic import square
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.powers import sqrt
 from flowlab.ops.math.reductions import reduce_sum
-from flowlab.ops.nn.arguments import check_unused
 from flowlab.ops.nn.normalization import batch_normalization, moments
 from flowlab.ops.nn.windows import channels_first
 from flowlab.ops.scopes import add_to_collections, control_dependencies

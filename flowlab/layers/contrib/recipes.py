@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from flowlab.engine import dtypes
-from flowlab.engine.calls import current_dialect, public
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import op_scope
+from flowlab.engine.origins.calls import current_dialect, public
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.layers.initializers import TRUNCATED_DEVIATION, Initializer, VarianceScaling
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_choice, check_given, check_within
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.math.arithmetic import add_n, multiply
 from flowlab.ops.math.reductions import reduce_sum
-from flowlab.ops.nn.arguments import check_given, check_within
 from flowlab.ops.nn.dense import l2_loss
 from flowlab.ops.scopes import get_collection, name_scope
 from flowlab.ops.sources import constant
@@ -31,14 +31,7 @@ def variance_scaling_initializer(
     dtype: Any = dtypes.float32,
 ) -> Initializer:
     """Random numbers of variance `factor` over a unit's number of inputs, of outputs, or the mean of both."""
-    if mode not in ("FAN_IN", "FAN_OUT", "FAN_AVG"):
-        raise fail(
-            TypeError,
-            "nn.choice",
-            argument="mode",
-            given=repr(mode),
-            choices="`FAN_IN`, `FAN_OUT`, `FAN_AVG`",
-        )
+    check_choice("mode", mode, "FAN_IN", "FAN_OUT", "FAN_AVG", error=TypeError)
     if uniform:
         return VarianceScaling(factor, mode.lower(), "uniform", seed, dtype)
     scale = factor * _CONTRIB_TRUNCATION * TRUNCATED_DEVIATION**2

@@ -6,8 +6,8 @@ from typing import Any
 
 from flowlab.engine.definition import OpDef
 from flowlab.engine.dispatch import convert
-from flowlab.engine.enclosures import layer_call
 from flowlab.engine.modes import op_scope
+from flowlab.engine.origins.enclosures import layer_call
 from flowlab.layers import spatial
 from flowlab.layers.contrib.arg_scopes import add_arg_scope
 from flowlab.layers.contrib.layers import XAVIER, collected, weighted
@@ -15,6 +15,7 @@ from flowlab.ops.nn.activations import relu
 from flowlab.ops.nn.convolution import channel_by_channel
 from flowlab.ops.nn.pooling import AVG_POOL, MAX_POOL, pool_with
 from flowlab.ops.nn.windows import channels_first
+from flowlab.ops.signatures import described
 
 LayerFunction = Callable[..., Any]
 
@@ -24,8 +25,7 @@ def _layout(data_format: str | None) -> str:
 
 
 def _named(name: str, function: LayerFunction) -> LayerFunction:
-    function.__name__ = function.__qualname__ = name
-    return add_arg_scope(function)
+    return add_arg_scope(described(function, name, function.__doc__))
 
 
 def _convolution(name: str, class_for_rank: Callable[[int | None], LayerFunction]) -> LayerFunction:

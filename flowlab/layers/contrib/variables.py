@@ -7,8 +7,8 @@ from typing import Any
 from flowlab.layers.contrib.arg_scopes import add_arg_scope
 from flowlab.layers.scopes import VariableScope
 from flowlab.layers.sharing import get_variable
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.collection_keys import GraphKeys
-from flowlab.ops.nn.arguments import check_unused
 from flowlab.ops.scopes import get_collection
 from flowlab.ops.variables.variable import Variable
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from flowlab.engine import nest, shapes
-from flowlab.engine.calls import public
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import op_scope
+from flowlab.engine.origins.calls import public
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensor_shape import TensorShape, as_dims
 from flowlab.engine.tensors import SymbolicTensor, Tensor
@@ -15,14 +15,14 @@ from flowlab.layers.core import ZEROS
 from flowlab.layers.initializers import Ones, Zeros
 from flowlab.layers.scopes import variable_scope
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_given, check_unused
 from flowlab.ops.arrays.filled import zeros
 from flowlab.ops.arrays.joining import concat, split
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.linalg.matrix_product import matmul
 from flowlab.ops.math.clipping import clip_by_value
 from flowlab.ops.math.powers import sigmoid, tanh
-from flowlab.ops.nn.arguments import check_given, check_unused
 from flowlab.ops.nn.dense import bias_add
-from flowlab.ops.nn.softmax import size_along
 from flowlab.ops.variables.variable import Variable
 
 

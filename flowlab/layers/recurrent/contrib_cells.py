@@ -6,10 +6,10 @@ from flowlab.engine.tensors import Operand, Tensor
 from flowlab.layers.contrib.normalizers import layer_norm
 from flowlab.layers.initializers import Constant
 from flowlab.layers.recurrent.cells import Gated, GRUCell, LSTMCell, LSTMStateTuple
+from flowlab.ops.arguments import check_given
 from flowlab.ops.arrays.joining import concat, split
 from flowlab.ops.linalg.matrix_product import matmul
 from flowlab.ops.math.powers import sigmoid
-from flowlab.ops.nn.arguments import check_given
 from flowlab.ops.nn.dense import dropout
 
 _GATES = ("input", "transform", "forget", "output")

@@ -7,14 +7,14 @@ from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_rank
-from flowlab.ops.arrays.reshaping import reshape
+from flowlab.ops.arrays.reshaping import reshape, size_along
 from flowlab.ops.math.arithmetic import add_n
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import not_equal
 from flowlab.ops.math.division import divide_no_nan
 from flowlab.ops.math.reductions import reduce_mean, reduce_sum
-from flowlab.ops.nn.softmax import size_along, sparse_softmax_cross_entropy_with_logits
+from flowlab.ops.nn.softmax import sparse_softmax_cross_entropy_with_logits
+from flowlab.ops.shape_rules import require_rank
 
 
 def sequence_loss(

@@ -6,20 +6,19 @@ from typing import Any
 
 from flowlab.engine import dtypes, nest
 from flowlab.engine.dispatch import convert
-from flowlab.engine.enclosures import loop_turn, unrolled_loop
+from flowlab.engine.origins.enclosures import loop_turn, unrolled_loop
 from flowlab.engine.tensors import Tensor
 from flowlab.layers.recurrent.cells import LSTMStateTuple, checked_cell, known_as, sizes_of
 from flowlab.layers.scopes import variable_scope
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_rank, spelt
 from flowlab.ops.arrays.filled import zeros, zeros_like
-from flowlab.ops.arrays.reshaping import transpose
+from flowlab.ops.arrays.reshaping import size_along, transpose
 from flowlab.ops.control_flow.loops import while_loop
 from flowlab.ops.control_flow.tensor_array import TensorArray
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.reductions import reduce_all
 from flowlab.ops.math.selection import where
-from flowlab.ops.nn.softmax import size_along
+from flowlab.ops.shape_rules import require_rank, shape_error
 from flowlab.ops.sources import constant
 
 
@@ -83,7 +82,7 @@ def transpose_batch_time(x: Any) -> Tensor:
     """Swap the first two axes."""
     tensor = convert(x)
     if tensor.ndim is None or tensor.ndim < 2:
-        raise fail(ValueError, "layers.rnn_input", x=tensor, shape=spelt(tensor))
+        raise shape_error("layers.rnn_input", tensor)
     return transpose(tensor, [1, 0, *range(2, tensor.ndim)])
 
 
@@ -104,7 +103,7 @@ def dynamic_rnn(
         given = [convert(part) for part in nest.flatten(inputs)]
         for part in given:
             if part.ndim is None or part.ndim < 3:
-                raise fail(ValueError, "layers.rnn_input", x=part, shape=spelt(part))
+                raise shape_error("layers.rnn_input", part)
         by_time = given if time_major else [transpose_batch_time(part) for part in given]
         state = _first_state(cell, initial_state, dtype, size_along(by_time[0], 1))
         output_dtype = dtype or nest.flatten(state)[0].dtype

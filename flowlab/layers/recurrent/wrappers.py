@@ -8,16 +8,16 @@ from itertools import count
 from typing import Any
 
 from flowlab.engine import nest
-from flowlab.engine.calls import public
+from flowlab.engine.origins.calls import public
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.layers.initializers import RandomUniform, Zeros
 from flowlab.layers.recurrent.cells import LSTMStateTuple, RNNCell, checked_cell, sizes_of
 from flowlab.layers.scopes import get_variable_scope
+from flowlab.ops.arguments import check_given, check_positive, check_unused, check_within
 from flowlab.ops.arrays.filled import ones
 from flowlab.ops.arrays.gathering import gather
 from flowlab.ops.arrays.reshaping import reshape
 from flowlab.ops.linalg.matrix_product import matmul
-from flowlab.ops.nn.arguments import check_given, check_positive, check_unused, check_within
 from flowlab.ops.nn.dense import bias_add, dropout
 from flowlab.ops.scopes import device
 from flowlab.ops.shape_rules import same_dims

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from flowlab.engine import dtypes
-from flowlab.engine.calls import public
 from flowlab.engine.dialects import V2
 from flowlab.engine.graph import Graph
+from flowlab.engine.origins.calls import public
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.learn.checks import evaluate, expect, only, require
 from flowlab.learn.course import lesson_exercise

@@ -13,7 +13,6 @@ from flowlab.engine.graph import Graph
 from flowlab.engine.run.optimized_plan import OptimizedPlan
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import SymbolicTensor
-from flowlab.explain.plans.outlined_plan import does_work
 from flowlab.learn.checks import expect, operation_of, require, session_for, spelt_feeds, unfed
 from flowlab.learn.course import lesson_exercise
 from flowlab.messages import problem_of, say
@@ -70,7 +69,7 @@ def fates(fates: Any) -> None:
 def radians(degrees: Any, radians: Any) -> None:
     values = [np.array(each) for each in ([180.0, -45.0, 0.0], [1.0, 720.5], [1e4])]
     plan = _plan_giving(radians, degrees, values, np.radians)
-    count = sum(map(does_work, plan.operations))
+    count = sum(op.does_work for op in plan.operations)
     require(count == 1, say("lesson_plans.ops_left", count=count))
 
 
@@ -136,8 +135,9 @@ def _try_pass(rewrite: Any, program: str, session: Session, fetches: Any, x: Any
         what = say("lesson_plans.result", program=program, feeds=spelt_feeds(feeds))
         expect(result, session.run(fetches, feeds), what)
     _refuse_hidden_work(plan)
-    left = sum(map(does_work, plan.operations))
-    require(left <= count, say("lesson_plans.pass_leaves", program=program, left=left, count=count))
+    left = sum(op.does_work for op in plan.operations)
+    complaint = say("lesson_plans.pass_leaves", program=program, left=left, count=count)
+    require(left <= count, complaint if plan.passes[1].changes else f"{complaint} {say('lesson_plans.idle')}")
 
 
 def _plan_giving(answer: Any, x: Any, values: list[Any], formula: Callable[[Any], Any]) -> OptimizedPlan:
@@ -155,9 +155,8 @@ def _plan_giving(answer: Any, x: Any, values: list[Any], formula: Callable[[Any]
 
 
 def _with_every_pass(session: Session) -> Session:
-    """The learner may have left a pass switched off. The CPU stands in for any device, as it does for them."""
+    """The learner may have left a pass switched off."""
     session.state.switches = Switches()
-    session.config.allow_soft_placement = True
     return session
 
 

@@ -1,22 +1,25 @@
 // What a live site adds to JupyterLite's page: a line that says what Python is waiting for, and a download button.
 
-const { openings, words } = JSON.parse(document.getElementById("flowlab-site").textContent);
+const { openings, words } = JSON.parse(document.getElementById("flowlab-site")?.textContent ?? "");
 const notice = Object.assign(document.createElement("div"), { id: "flowlab-notice", role: "status", hidden: true });
 const button = Object.assign(document.createElement("button"), { id: "flowlab-download", hidden: true });
 const reports = new Map(); // The latest from each kernel that is not ready.
-let app;
+let app, hasReported = false;
 
 const openDocument = () => app?.shell.currentWidget?.context;
 
 function show() {
-  const folder = (openDocument()?.path ?? new URLSearchParams(location.search).get("path"))?.split("/")[0];
+  const path = openDocument()?.path ?? "";
+  if (path) history.replaceState(history.state, "", `?path=${encodeURIComponent(path)}`); // What a reload opens.
+  const folder = path.split("/")[0];
   const language = Object.hasOwn(openings, folder) ? folder : Object.keys(openings)[0];
   const said = words[language];
-  const report = [...reports.values()].at(-1);
+  const isAboutToLoad = !hasReported && path.endsWith(".ipynb");
+  const report = isAboutToLoad ? { stage: "python", detail: "" } : [...reports.values()].at(-1);
   notice.lang = button.lang = language;
   notice.hidden = !report;
   notice.textContent = report ? `${said[report.stage]} ${report.detail}` : "";
-  button.hidden = !openDocument();
+  button.hidden = !path;
   button.textContent = said.download;
   button.title = said.download_tip;
 }
@@ -27,6 +30,7 @@ globalThis.Worker = class extends Worker {
     super(url, options);
     this.addEventListener("message", ({ data }) => {
       if (!data?.flowlab) return;
+      hasReported = true;
       if (data.flowlab.stage === "ready") reports.delete(this);
       else reports.set(this, data.flowlab);
       show();
@@ -56,6 +60,7 @@ function saveInTurn(context) {
 
 function follow() {
   saveInTurn(openDocument());
+  openDocument()?.pathChanged.connect(show);
   show();
 }
 

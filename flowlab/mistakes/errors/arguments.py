@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from flowlab.engine.stacks import is_library
+from flowlab.engine.origins.stacks import is_library
 from flowlab.explain.wording import listed
 from flowlab.messages import say
-from flowlab.mistakes import reading
+from flowlab.mistakes.call_stack import entries_of
 from flowlab.mistakes.diagnosis import Diagnosis
 from flowlab.mistakes.errors import missing
 
@@ -19,15 +19,14 @@ _COMPLAINT = re.compile(
 )
 
 
-def examine(diagnosis: Diagnosis) -> bool:
+def explain_arguments(diagnosis: Diagnosis) -> bool:
     """Whether Python refused the arguments of one of flowlab's functions. If so, say what it takes."""
     complaint = _COMPLAINT.search(diagnosis.text) if type(diagnosis.error) is TypeError else None
     function = complaint and _refusing_function(diagnosis)
     if not complaint or function is None:
         return False
     here = diagnosis.written
-    is_call = here is not None and isinstance(here.node, ast.Call)
-    name = ast.unparse(here.node.func) if here and is_call else diagnosis.call.function  # type: ignore[attr-defined]
+    name, given = here.callee or diagnosis.call.function, list(map(ast.unparse, here.args))
     takes = [each for each in inspect.signature(function).parameters if each != "self" and each[0] != "_"]
     diagnosis.key, diagnosis.facts = "arguments.misfit", {"function": name}
     diagnosis.fix = say("arguments.takes", names=listed(takes, 8)) if takes else say("arguments.takes_none")
@@ -40,10 +39,9 @@ def examine(diagnosis: Diagnosis) -> bool:
             diagnosis.suggest("arguments.called", keyword=others[0])
         elif close := missing.closest(keyword, takes):
             diagnosis.suggest("missing.did_you_mean", name=close)
-    elif complaint["twice"] == "feed_dict" and here is not None and isinstance(here.node, ast.Call):
-        fetches = list(map(ast.unparse, here.node.args))
-        diagnosis.reword("session.fetch_as_feeds", second=fetches[1])
-        diagnosis.suggest("errors.fetches_in_a_list", fetches=", ".join(fetches))
+    elif complaint["twice"] == "feed_dict" and given:
+        diagnosis.reword("session.fetch_as_feeds", second=given[1])
+        diagnosis.suggest("errors.fetches_in_a_list", fetches=", ".join(given))
     elif complaint["twice"]:
         diagnosis.reword("arguments.twice", keyword=complaint["twice"])
     elif complaint["missing"] == "'self'" or (complaint["missing"] and _is_called_on_class(diagnosis)):
@@ -54,32 +52,28 @@ def examine(diagnosis: Diagnosis) -> bool:
     elif takes[:1] == ["grads_and_vars"]:
         diagnosis.reword("training.not_pairs")
         diagnosis.fix = ""
-        if here is not None and isinstance(here.node, ast.Call):
-            lists = ", ".join(map(ast.unparse, here.node.args[:2]))
-            diagnosis.replace_advice("errors.write_this", code=f"zip({lists})")
+        if given:
+            diagnosis.replace_advice("errors.write_this", code=f"zip({', '.join(given[:2])})")
     else:
         diagnosis.reword("arguments.too_many")
     return True
 
 
 def _is_called_on_class(diagnosis: Diagnosis) -> bool:
-    match None if diagnosis.written is None else diagnosis.written.node:
+    match diagnosis.written.node:
         case ast.Call(func=ast.Attribute(value=owner)):
-            return isinstance(reading.value_of(owner, diagnosis.frame), type)
+            return isinstance(diagnosis.value(owner), type)
     return False
 
 
 def _refusing_function(diagnosis: Diagnosis) -> Callable[..., Any] | None:
     """The function that was called, if it is flowlab's and its body never began."""
-    entry, here = diagnosis.traceback, diagnosis.written
-    while entry is not None and entry.tb_next is not None:
-        entry = entry.tb_next
-    if entry is not None and is_library(entry.tb_frame):
-        return diagnosis.call.callee if entry is diagnosis.traceback else None
-    match None if here is None else here.node:
+    entries = list(entries_of(diagnosis.traceback))
+    if entries and is_library(entries[-1].tb_frame):
+        return diagnosis.call.callee if len(entries) == 1 else None
+    match diagnosis.written.node:
         case ast.Call(func=ast.Attribute(value=owner, attr=name)):
-            held = reading.value_of(owner, diagnosis.frame)
-            function = inspect.getattr_static(held, name, None)
+            function = inspect.getattr_static(diagnosis.value(owner), name, None)
             is_ours = str(getattr(function, "__module__", "")).startswith("flowlab.")
             return function if is_ours and callable(function) else None
     return None

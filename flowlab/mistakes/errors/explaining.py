@@ -1,41 +1,30 @@
 """An error on its way to the learner gains its cause, its fix and their lines, and loses flowlab's frames."""
 
-from collections.abc import Callable, Iterator
 from types import TracebackType
 
 import numpy as np
 
 from flowlab.engine import shapes
-from flowlab.engine.calls import Call
 from flowlab.engine.context import context
 from flowlab.engine.errors import OpError, OutOfRangeError
 from flowlab.engine.nodes import Node, Operation
-from flowlab.engine.run.program import Program
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.tensors import Operand, SymbolicTensor
 from flowlab.explain.naming.names import called
+from flowlab.folders import import_each
 from flowlab.messages import say
-from flowlab.mistakes import reading
-from flowlab.mistakes.diagnosis import Diagnosis, Spot, distinct, spot
-from flowlab.mistakes.errors import (
-    arguments,
-    building_errors,
-    initializers,
-    labels,
-    pipelines,
-    python_errors,
-    reruns,
-    run_errors,
-    sums,
-    upstream,
-)
+from flowlab.mistakes import errors
+from flowlab.mistakes.call_stack import call_at, frame_of, learners_entries
+from flowlab.mistakes.clues import clue, distinct
+from flowlab.mistakes.diagnosis import Diagnosis, examiners
+from flowlab.mistakes.errors import pipelines, upstream
+from flowlab.mistakes.errors.arguments import explain_arguments
+from flowlab.mistakes.errors.python_errors import explain_pythons_error
 from flowlab.ops.variables.access import READ
 
-_MOST_SPOTS = 5
-_EXAMINERS: dict[str, Callable[[Diagnosis], None]] = {
-    key: examine
-    for module in (building_errors, initializers, labels, pipelines, reruns, run_errors, sums)
-    for key, examine in module.EXAMINERS.items()
-}
+_MOST_CLUES = 5
+
+import_each(errors)
 
 
 def explain(error: Exception, call: Call) -> None:
@@ -45,9 +34,9 @@ def explain(error: Exception, call: Call) -> None:
     if isinstance(error, RecursionError):  # There is no room left on the stack to look into it.
         return
     if "diagnosis" not in vars(error):
-        diagnosis = Diagnosis.of(error, call, reading.frame_of(call))
+        diagnosis = Diagnosis.of(error, call, frame_of(call))
         is_known = diagnosis.key or isinstance(error, OpError)
-        if not (is_known or pipelines.examine_mapped_function(diagnosis) or arguments.examine(diagnosis)):
+        if not (is_known or pipelines.examine_mapped_function(diagnosis) or explain_arguments(diagnosis)):
             return
         _examine(diagnosis)
         conclude(diagnosis)
@@ -56,13 +45,13 @@ def explain(error: Exception, call: Call) -> None:
 
 def explain_uncaught(error: BaseException) -> Diagnosis | None:
     """Explain an error that is about to be shown, wherever it was raised, if flowlab has a part in it."""
-    entries = [entry for entry in _entries(error.__traceback__) if reading.is_learners(entry.tb_frame)]
+    entries = learners_entries(error.__traceback__)
     if "diagnosis" not in vars(error) and entries:
         last = entries[-1]
-        diagnosis = Diagnosis.of(error, reading.call_at((last.tb_frame.f_code, last.tb_lasti)), last.tb_frame)
+        diagnosis = Diagnosis.of(error, call_at((last.tb_frame.f_code, last.tb_lasti)), last.tb_frame)
         if diagnosis.key or isinstance(error, OpError):
             _examine(diagnosis)
-        elif not (python_errors.examine(diagnosis) or arguments.examine(diagnosis)):
+        elif not (explain_pythons_error(diagnosis) or explain_arguments(diagnosis)):
             return None
         conclude(diagnosis)
     known: Diagnosis | None = vars(error).get("diagnosis")
@@ -74,33 +63,26 @@ def explain_uncaught(error: BaseException) -> Diagnosis | None:
 def without_library(traceback: TracebackType | None) -> TracebackType | None:
     """A copy of a traceback with only the learner's frames."""
     kept = None
-    for entry in reversed(list(_entries(traceback))):
-        if reading.is_learners(entry.tb_frame):
-            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    for entry in reversed(learners_entries(traceback)):
+        kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
     return kept
-
-
-def _entries(traceback: TracebackType | None) -> Iterator[TracebackType]:
-    while traceback is not None:
-        yield traceback
-        traceback = traceback.tb_next
 
 
 def _examine(diagnosis: Diagnosis) -> None:
     things = [fact for fact in diagnosis.facts.values() if isinstance(fact, Operand | Node)]
-    node = getattr(diagnosis.error, "op", None) or (diagnosis.inside(Node) if not things else None)
+    node = diagnosis.node or (diagnosis.inside(Node) if not things else None)
     if things:  # The engine knew only the names that things were made under.
         diagnosis.reword(diagnosis.key)
-    if things and isinstance(node, Operation) and upstream.examine(diagnosis, node):
+    if things and isinstance(node, Operation) and upstream.blame_inputs(diagnosis, node):
         things = [*diagnosis.facts.values(), *diagnosis.culprits]
-    elif diagnosis.key in _EXAMINERS:
-        _EXAMINERS[diagnosis.key](diagnosis)
+    elif diagnosis.key in examiners:
+        examiners[diagnosis.key](diagnosis)
     if isinstance(node, Node) and isinstance(diagnosis.error, OpError):
         if not things:
             things = _say_inputs(diagnosis, node)
         if node.call is not diagnosis.call and node.inputs and node.definition is not READ:
             diagnosis.culprits.insert(0, node)
-            diagnosis.spots[:0] = spot(upstream.forward_of(node).call, "built")
+            diagnosis.clues[:0] = clue(upstream.forward_of(node).call, "built")
     for thing in things:
         diagnosis.blame(thing)
 
@@ -121,30 +103,25 @@ def conclude(diagnosis: Diagnosis) -> None:
     error = diagnosis.error
     diagnosis.stage = _stage(diagnosis)
     is_run = diagnosis.stage == "running"
-    own = spot(diagnosis.call, "ran" if is_run else "yours")
-    others = distinct([*own, *diagnosis.spots])[len(own) : _MOST_SPOTS]
-    diagnosis.spots = [*sorted(others, key=lambda each: (each.place.cell or 0, each.place.line)), *own]
+    own = clue(diagnosis.call, "ran" if is_run else "yours")
+    others = [x.respelt(diagnosis.frame) for x in distinct([*own, *diagnosis.clues])[len(own) : _MOST_CLUES]]
+    diagnosis.clues = [*sorted(others, key=lambda each: (each.place.cell or 0, each.place.line)), *own]
     vars(error)["diagnosis"] = diagnosis
     message = " ".join(filter(None, (diagnosis.text, diagnosis.fix)))
     # A message about a name quotes it as it was typed.
-    error.args = (
-        message if diagnosis.key.startswith(("missing.", "arguments.")) else diagnosis.respelt(message),
-    )
-    for each in diagnosis.spots if others or is_run else ():  # Alone, the line is in the traceback already.
+    is_about_a_name = diagnosis.key.startswith(("missing.", "arguments."))
+    error.args = (message if is_about_a_name else diagnosis.respelt(message),)
+    for each in diagnosis.clues if others or is_run else ():  # Alone, the line is in the traceback already.
         error.add_note(str(each))
     if diagnosis.repair:
         place, line = diagnosis.repair
-        error.add_note(str(Spot(place._replace(text=line), say("spots.repair"))))
+        error.add_note(str(*clue(place._replace(text=line), "repair")))
 
 
 def _stage(diagnosis: Diagnosis) -> str:
-    if called(diagnosis.call) in ("run", "eval", "trace") or diagnosis.inside(Program) is not None:
+    if called(diagnosis.call) in ("run", "eval", "trace"):
         return "running"
-    graphs = [
-        x.edge.graph
-        for x in diagnosis.culprits
-        if isinstance(x, Operand) and isinstance(x.edge, SymbolicTensor)
-    ]
-    if not graphs:
-        return ""
-    return "tracing" if graphs[0].building_function else "building"
+    for edge in (x.edge for x in diagnosis.culprits if isinstance(x, Operand)):
+        if isinstance(edge, SymbolicTensor):
+            return "tracing" if edge.graph.building_function else "building"
+    return ""

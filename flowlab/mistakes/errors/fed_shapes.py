@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from flowlab.engine import shapes
 from flowlab.engine.tensors import Operand, SymbolicTensor
 from flowlab.mistakes import reading, spelling
-from flowlab.mistakes.diagnosis import Diagnosis
+from flowlab.mistakes.diagnosis import Diagnosis, examines
 
 
-class Change(NamedTuple):
+class _Change(NamedTuple):
     key: str  # Of the sentence that offers it.
     code: str  # With `{value}` for the expression that was fed.
     shape: tuple[int, ...]  # What it gives.
 
 
-def examine(diagnosis: Diagnosis) -> None:
+@examines("session.feed_shape")
+def _wrong_shape(diagnosis: Diagnosis) -> None:
     tensor, feeds = diagnosis.facts["tensor"], diagnosis.feeds
     if tensor in feeds and feeds[tensor] is None:
         diagnosis.suggest("errors.feed_none")
@@ -49,10 +50,10 @@ def examine(diagnosis: Diagnosis) -> None:
     diagnosis.suggest("errors.feed_other")
 
 
-def name_the_value(diagnosis: Diagnosis) -> None:
-    here, written = diagnosis.written, _written_value(diagnosis, diagnosis.facts["tensor"])
-    if here is not None and written is not None:
-        diagnosis.reword(diagnosis.key, value=spelling.source_of(written, here))
+@examines("session.tensor_as_feed")
+def _name_the_value(diagnosis: Diagnosis) -> None:
+    if written := _written_value(diagnosis, diagnosis.facts["tensor"]):
+        diagnosis.reword(diagnosis.key, value=diagnosis.written.text(written))
 
 
 def _is_regular(value: Any) -> bool:
@@ -63,42 +64,42 @@ def _is_regular(value: Any) -> bool:
     return True
 
 
-def _changes(value: NDArray[Any], wanted: tuple[int | None, ...]) -> Iterator[Change]:
+def _changes(value: NDArray[Any], wanted: tuple[int | None, ...]) -> Iterator[_Change]:
     """What might have been meant, the likeliest first."""
     if not wanted or not value.size:
         return
     rest, row = wanted[1:], shapes.element_count(wanted[1:])
     if value.ndim and row == value[0].size:
         target = [-1, *(size for size in rest if size)]
-        yield Change("feed_reshape", f"np.reshape({{value}}, {target})", value.reshape(target).shape)
-    yield Change("feed_one_example", "[{value}]", (1, *value.shape))
+        yield _Change("feed_reshape", f"np.reshape({{value}}, {target})", value.reshape(target).shape)
+    yield _Change("feed_one_example", "[{value}]", (1, *value.shape))
     if value.ndim == 2 and value.shape[1] > 1:
-        yield Change("feed_transposed", "np.transpose({value})", value.T.shape)
+        yield _Change("feed_transposed", "np.transpose({value})", value.T.shape)
     if value.dtype.kind in "iuf" and len(rest) == 1 and row and row > 1 and value.shape[1:] in ((), (1,)):
         yield from _one_hot(value, row)
     if value.ndim == 2 and row == 1 and np.isin(value, (0, 1)).all() and (value.sum(1) == 1).all():
         code = "np.argmax({value}, 1)" + "[:, None]" * len(rest)
-        yield Change("feed_class_numbers", code, (len(value), *[1] * len(rest)))
+        yield _Change("feed_class_numbers", code, (len(value), *[1] * len(rest)))
     if value.ndim == 1 and row == value.size and len(rest) > 1:
         target = [1, *(size for size in rest if size)]
-        yield Change("feed_one_example", f"np.reshape({{value}}, {target})", tuple(target))
+        yield _Change("feed_one_example", f"np.reshape({{value}}, {target})", tuple(target))
 
 
-def _one_hot(labels: NDArray[Any], classes: int) -> Iterator[Change]:
+def _one_hot(labels: NDArray[Any], classes: int) -> Iterator[_Change]:
     if not labels.ndim or not np.isfinite(labels).all() or (labels % 1).any():
         return
     code = "{value}" if labels.ndim == 1 and labels.dtype.kind != "f" else "np.ravel({value})"
     code += ".astype(int)" * (labels.dtype.kind == "f")
     shape = len(labels), classes
     if labels.min() >= 0 and labels.max() < classes:
-        yield Change("feed_one_hot", f"np.eye({classes})[{code}]", shape)
+        yield _Change("feed_one_hot", f"np.eye({classes})[{code}]", shape)
     elif (labels.min(), labels.max()) == (1, classes):
         code = "np.array({value})" if code == "{value}" else code
-        yield Change("feed_one_hot_from_one", f"np.eye({classes})[{code} - 1]", shape)
+        yield _Change("feed_one_hot_from_one", f"np.eye({classes})[{code} - 1]", shape)
 
 
 def _offer(
-    diagnosis: Diagnosis, tensor: SymbolicTensor, change: Change, misfits: list[SymbolicTensor]
+    diagnosis: Diagnosis, tensor: SymbolicTensor, change: _Change, misfits: list[SymbolicTensor]
 ) -> None:
     """The other feeds that do not fit either are changed along with it, where they can be."""
     diagnosis.suggest(f"errors.{change.key}")
@@ -109,18 +110,17 @@ def _offer(
         _rewrite(diagnosis, edits)
 
 
-def _change_for(tensor: SymbolicTensor, value: Any, count: int) -> Change | None:
+def _change_for(tensor: SymbolicTensor, value: Any, count: int) -> _Change | None:
     """The likeliest change that makes a value into `count` examples for a tensor."""
     changes = _changes(np.asarray(value), tensor.dims or ())
     return next((x for x in changes if shapes.compatible(tensor.dims, x.shape) and x.shape[0] == count), None)
 
 
-def _edit(diagnosis: Diagnosis, tensor: SymbolicTensor, change: Change | None) -> dict[ast.expr, str]:
+def _edit(diagnosis: Diagnosis, tensor: SymbolicTensor, change: _Change | None) -> dict[ast.expr, str]:
     """The expression that is fed to a tensor, with its changed code. Empty if the source is not at hand."""
-    here, written = diagnosis.written, _written_value(diagnosis, tensor)
-    if here is None or written is None or change is None:
+    if change is None or (written := _written_value(diagnosis, tensor)) is None:
         return {}
-    value = spelling.source_of(written, here)
+    value = diagnosis.written.text(written)
     is_tuple = type(diagnosis.feeds[tensor]) is tuple  # As an index it would span axes.
     return {written: change.code.format(value=f"list({value})" if is_tuple else value)}
 
@@ -128,7 +128,7 @@ def _edit(diagnosis: Diagnosis, tensor: SymbolicTensor, change: Change | None) -
 def _rewrite(diagnosis: Diagnosis, edits: dict[ast.expr, str]) -> None:
     if any("np." in code for code in edits.values()) and spelling.numpy_in(diagnosis.frame) is None:
         diagnosis.suggest_too("errors.import_numpy")
-    elif diagnosis.written is not None:
+    else:
         diagnosis.rewrite(diagnosis.written, edits)
 
 
@@ -140,36 +140,25 @@ def _swap_and_change(diagnosis: Diagnosis, source: SymbolicTensor, home: Symboli
     here, moved = diagnosis.written, _written_value(diagnosis, source)
     for written, code in _edit(diagnosis, home, _change_for(source, diagnosis.feeds[home], count)).items():
         diagnosis.suggest_too("errors.feed_that", source=source, code=code)
-        if here is not None and moved is not None:
-            _rewrite(diagnosis, {written: spelling.source_of(moved, here), moved: code})
+        if moved is not None:
+            _rewrite(diagnosis, {written: here.text(moved), moved: code})
 
 
 def _swap(diagnosis: Diagnosis, tensor: SymbolicTensor, other: SymbolicTensor) -> None:
     diagnosis.suggest("errors.feeds_swapped", other=other)
     diagnosis.blame(other)
-    here, first, second = diagnosis.written, *(_written_value(diagnosis, x) for x in (tensor, other))
-    if here is not None and first is not None and second is not None:
-        diagnosis.rewrite(
-            here, {first: spelling.source_of(second, here), second: spelling.source_of(first, here)}
-        )
+    if (first := _written_value(diagnosis, tensor)) and (second := _written_value(diagnosis, other)):
+        diagnosis.swap(diagnosis.written, first, second)
 
 
 def _written_value(diagnosis: Diagnosis, tensor: SymbolicTensor) -> ast.expr | None:
     """The expression that is fed to a tensor: in the run's own line, or where its dict was made."""
-    here = diagnosis.written
-    if here is None:
-        return None
-    sources = [here.node]
-    for name, value in diagnosis.names():
-        if isinstance(value, dict) and len(found := reading.assignments(name, here)) == 1:
-            sources.append(found[0][1])
-    for node in (node for source in sources for node in ast.walk(source) if isinstance(node, ast.Dict)):
-        for key, value in zip(node.keys, node.values, strict=True):
-            held = key and reading.value_of(key, diagnosis.frame)
-            if (
-                held.edge is tensor
-                if isinstance(held, Operand)
-                else isinstance(held, str) and held == tensor.name
-            ):
-                return value
+    makings = (diagnosis.written.assignments(name) for name, _ in diagnosis.names(dict))
+    for source in (diagnosis.written.node, *(found[0][1] for found in makings if len(found) == 1)):
+        for feeds in reading.within(source, ast.Dict):
+            for key, value in zip(feeds.keys, feeds.values, strict=True):
+                held = key and diagnosis.value(key)
+                is_its_name = isinstance(held, str) and held == tensor.name
+                if is_its_name or (isinstance(held, Operand) and held.edge is tensor):
+                    return value
     return None

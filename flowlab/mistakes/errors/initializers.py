@@ -6,12 +6,14 @@ from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.run.session import Session, get_default_session
 from flowlab.explain.naming.names import called
 from flowlab.mistakes import spelling
-from flowlab.mistakes.diagnosis import Diagnosis, spot
-from flowlab.mistakes.history import history_of
+from flowlab.mistakes.clues import clue
+from flowlab.mistakes.diagnosis import Diagnosis, examines
+from flowlab.mistakes.graph_notes import notes_of
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.identity import NO_OP
 
 
+@examines("session.uninitialized")
 def _uninitialized(diagnosis: Diagnosis) -> None:
     variable, session = diagnosis.facts["variable"], diagnosis.inside(Session)
     if session is None:
@@ -22,20 +24,19 @@ def _uninitialized(diagnosis: Diagnosis) -> None:
             _advise(diagnosis, session, initializer, _say_why(diagnosis, session, kind), builds=True)
             return
     diagnosis.reword("errors.in_no_collection")
-    if name := spelling.holder_of(variable, diagnosis.frame):
+    if name := spelling.name_in_frame(variable, diagnosis.frame):
         _advise(diagnosis, session, f"{name}.initializer", "errors.run_first")
 
 
 def _say_why(diagnosis: Diagnosis, session: Session, kind: str) -> str:
     """Reword the error with its cause. Gives the key of the advice that goes with that."""
     variable, plan = diagnosis.facts["variable"], diagnosis.inside(Plan)
-    graph, history = variable.graph, history_of(variable.graph)
+    graph, notes = variable.graph, notes_of(variable.graph)
     groups = [op for op in graph.operations if op.definition is NO_OP and "initializ" in called(op.call)]
     covering = [op for op in groups if variable.initializer in op.control_inputs]
-    ran = [op for op in groups if history.initialized.get(op) == id(session)]
-    earlier = [
-        op for op in ran or groups if op.position < variable.op.position and "local" not in called(op.call)
-    ]
+    ran = [op for op in groups if notes.initialized.get(op) == id(session)]
+    of_globals = (op for op in ran or groups if "local" not in called(op.call))
+    earlier = [op for op in of_globals if op.position < variable.op.position]
     if plan is not None and variable.initializer in plan.operations:
         diagnosis.reword("errors.initializer_in_same_run")
         return "errors.run_apart"
@@ -44,20 +45,21 @@ def _say_why(diagnosis: Diagnosis, session: Session, kind: str) -> str:
     elif earlier and (ran or not covering):
         is_optimizers = called(variable.call) in ("minimize", "apply_gradients")
         diagnosis.reword("errors.optimizer_too_late" if is_optimizers else "errors.variable_too_late")
-        diagnosis.spots += spot(earlier[-1].call, "initializer")
+        diagnosis.clues += clue(earlier[-1].call, "initializer")
         return "errors.run_after"
-    elif any(op in history.initialized for op in covering):
+    elif any(op in notes.initialized for op in covering):
         diagnosis.reword("errors.other_session")
-        diagnosis.spots += spot(session.call, "session")
+        diagnosis.clues += clue(session.call, "session")
         return "errors.run_again"
     elif covering:
         diagnosis.reword("errors.initializer_not_run")
-        diagnosis.spots += spot(covering[-1].call, "initializer")
+        diagnosis.clues += clue(covering[-1].call, "initializer")
     return "errors.run_first"
 
 
+@examines("data.not_initialized")
 def _iterator_not_initialized(diagnosis: Diagnosis) -> None:
-    session, node = diagnosis.inside(Session), getattr(diagnosis.error, "op", None)
+    session, node = diagnosis.inside(Session), diagnosis.node
     if session is None or node is None:
         return
     sources = {x.op for op in ancestors([node]) for x in op.inputs}
@@ -66,7 +68,7 @@ def _iterator_not_initialized(diagnosis: Diagnosis) -> None:
             initializer = getattr(value, "_initializer", None)
             if initializer is not None and any(x.op in sources for x in initializer.inputs[-1:]):
                 diagnosis.reword("errors.iterator_not_initialized", name=name)
-                diagnosis.spots += spot(initializer.call, "made", name=name)
+                diagnosis.clues += clue(initializer.call, "made", name=name)
                 needs = [op for op in ancestors([initializer]) if op.definition is PLACEHOLDER]
                 feeds = ", ".join(f"{diagnosis.name_of(op).text}: ..." for op in needs)
                 fetch = f"{name}.initializer" + f", {{{feeds}}}" * bool(feeds)
@@ -76,7 +78,7 @@ def _iterator_not_initialized(diagnosis: Diagnosis) -> None:
 
 def _advise(diagnosis: Diagnosis, session: Session, fetch: str, key: str, *, builds: bool = False) -> None:
     """Building an initializer does nothing, so the code that is offered always runs it, and in this session."""
-    is_named = spelling.holder_of(session, diagnosis.frame) is not None
+    is_named = spelling.name_in_frame(session, diagnosis.frame) is not None
     runner = "tf.get_default_session()" if not is_named and session is get_default_session() else "sess"
     code = f"{runner}.run({fetch})"
     if builds and session.graph is not get_default_graph():
@@ -84,6 +86,3 @@ def _advise(diagnosis: Diagnosis, session: Session, fetch: str, key: str, *, bui
     diagnosis.suggest(key, code=code)
     if runner == "sess" and not is_named:
         diagnosis.suggest_too("errors.name_the_session")
-
-
-EXAMINERS = {"session.uninitialized": _uninitialized, "data.not_initialized": _iterator_not_initialized}

@@ -11,7 +11,7 @@ from typing import Any
 
 from flowlab.engine.dialects import Dialect
 from flowlab.engine.nodes import Operation
-from flowlab.engine.stacks import Site
+from flowlab.engine.origins.stacks import Site
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor
 from flowlab.explain.naming.names import name_of
 from flowlab.explain.naming.source import locate
@@ -19,28 +19,15 @@ from flowlab.messages import say
 from flowlab.out_of_scope import refusal
 
 # Where to look first for a name that was asked of the wrong namespace.
-_LIKELY = (
-    "tf",
-    "tf.math",
-    "tf.nn",
-    "tf.random",
-    "tf.linalg",
-    "tf.train",
-    "tf.summary",
-    "tf.keras.optimizers",
-)
+_COMPUTING = "tf", "tf.math", "tf.nn", "tf.random", "tf.linalg"
+_LIKELY = *_COMPUTING, "tf.train", "tf.summary", "tf.keras.optimizers"
 # TensorFlow 1's prefixes that became namespaces: `random_normal` is now `random.normal`.
-_FAMILIES = {
-    "random": ("tf.random",),
-    "matrix": ("tf.linalg",),
-    "string": ("tf.strings",),
-    "sparse": ("tf.sparse",),
-}
+_FAMILIES = {"random": "tf.random", "matrix": "tf.linalg", "string": "tf.strings", "sparse": "tf.sparse"}
 _OF_VARIABLES = ("assign", "scatter_", "initializ", "trainable", "load", "read_value")
 _OF_PYTORCH = ("backward", "grad", "requires_grad", "requires_grad_", "zero_grad")
 
 
-def sentence(owner: object, name: str, site: Site) -> str:
+def why_missing(owner: object, name: str, site: Site) -> str:
     """Why `owner` has no attribute of this name, and what to write instead. `site` is where it was asked for."""
     if isinstance(owner, ModuleType):
         return _of_namespace(owner, name)
@@ -67,7 +54,7 @@ def closest(word: str, names: Iterable[str]) -> str | None:
 
 def twin_of(word: str, dialect: Dialect) -> str | None:
     """TensorFlow's function for one of NumPy's."""
-    return _found(equivalents("borrowed").get(word, word), "v2" if dialect.modern else "v1", _LIKELY[:5])
+    return _found(equivalents("borrowed").get(word, word), "v2" if dialect.modern else "v1", _COMPUTING)
 
 
 def equivalents(table: str) -> dict[str, Any]:
@@ -127,12 +114,8 @@ def _of_namespace(module: ModuleType, name: str) -> str:
     moved = _found(name, version, (*_LIKELY, *real))
     if is_others:
         family, _, member = name.partition("_")
-        moved = _found(member, version, _FAMILIES.get(family, ())) or moved
-        return (
-            say(f"missing.in_{version}", asked=asked, new=moved)
-            if moved
-            else say(f"missing.only_{other}", asked=asked)
-        )
+        moved = _found(member, version, [_FAMILIES.get(family, "")]) or moved
+        return say(f"missing.in_{version}" if moved else f"missing.only_{other}", asked=asked, new=moved)
     borrowed = equivalents("borrowed").get(path)
     guesses = (  # The surest first.
         borrowed and _found(borrowed, version, _LIKELY),

@@ -3,7 +3,7 @@
 import sys
 from functools import cached_property
 
-from flowlab.engine.stacks import Site, is_library
+from flowlab.engine.origins.stacks import Site, is_library
 
 
 def missing_attribute(owner: object, name: str) -> AttributeError:
@@ -21,9 +21,9 @@ class Unsaid:
 
     @cached_property
     def _text(self) -> str:
-        from flowlab.mistakes.errors.missing import sentence
+        from flowlab.mistakes.errors.missing import why_missing
 
-        return sentence(self.owner, self._name, self._site)
+        return why_missing(self.owner, self._name, self._site)
 
     def __str__(self) -> str:
         return self._text

@@ -6,15 +6,16 @@ from flowlab.engine import shapes
 from flowlab.engine.planner import ancestors
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.tensors import Operand, SymbolicTensor
-from flowlab.mistakes import reading, spelling
-from flowlab.mistakes.diagnosis import Diagnosis, Matrix, Product, spot
+from flowlab.mistakes import reading
+from flowlab.mistakes.clues import clue
+from flowlab.mistakes.diagnosis import Diagnosis, Matrix, Product, examines
 from flowlab.mistakes.errors import weights
 from flowlab.ops.linalg.matrix_product import MAT_MUL
 
 
-def examine(diagnosis: Diagnosis) -> None:
+@examines("math.matmul")
+def _inner_sizes(diagnosis: Diagnosis) -> None:
     x, y = diagnosis.facts["x"].dims, diagnosis.facts["y"].dims
-    here, sides = diagnosis.built, spelling.sides_of(diagnosis.built)
     if x and y and len(x) == len(y) == 2:
         diagnosis.reword("errors.matmul")
         product = Product(*(_matrix(diagnosis, diagnosis.facts[side]) for side in "xy"))
@@ -23,9 +24,12 @@ def examine(diagnosis: Diagnosis) -> None:
     elif x and y and len(x) > len(y) == 2 and shapes.element_count(x[1:]) == y[0]:
         diagnosis.reword("errors.matmul")
         diagnosis.suggest("errors.matmul_flatten")
-        if here and sides:
-            flat = f"tf.reshape({spelling.source_of(sides[0], here)}, [-1, {y[0]}])"
-            diagnosis.rewrite(here, {sides[0]: flat})
+        _wrap_side(diagnosis, 0, f"tf.reshape({{}}, [-1, {y[0]}])")
+
+
+def _wrap_side(diagnosis: Diagnosis, side: int, template: str) -> None:
+    if sides := diagnosis.built.sides:
+        diagnosis.rewrite(diagnosis.built, {sides[side]: template.format(diagnosis.built.text(sides[side]))})
 
 
 def _matrix(diagnosis: Diagnosis, operand: Operand) -> Matrix:
@@ -69,21 +73,19 @@ def blame_reversed(diagnosis: Diagnosis, result: Operand, partner: Operand) -> b
     if not second.dims or not partner.dims or first.dims != (second.dims[-1], partner.dims[-1]):
         return False
     diagnosis.suggest("errors.product_reversed", weights=first, batch=second)
-    diagnosis.spots += spot(product.op.call, "cause")
-    _swap_sides(diagnosis, reading.written(product.op.call))
+    diagnosis.clues += clue(product.op.call, "cause")
+    _swap_sides(diagnosis, reading.excerpt(product.op.call))
     return True
 
 
-def _swap_sides(diagnosis: Diagnosis, here: reading.Written | None) -> None:
-    if here and (sides := spelling.sides_of(here)):
-        spell = spelling.as_operand if isinstance(here.node, ast.BinOp) else spelling.source_of
-        diagnosis.rewrite(here, {side: spell(other, here) for side, other in (sides, sides[::-1])})
+def _swap_sides(diagnosis: Diagnosis, here: reading.Excerpt) -> None:
+    if here.sides:
+        diagnosis.swap(here, *here.sides)
 
 
 def _replaced(diagnosis: Diagnosis, product: Product) -> Product | None:
     """`matmul(h, W1)` for `matmul(h, W2)`, or `matmul(x, W2)`: the line was copied from the layer before."""
-    here, sides = diagnosis.built, spelling.sides_of(diagnosis.built)
-    if here is None or sides is None:
+    if (sides := diagnosis.built.sides) is None:
         return None
     for field, written, old in (("y", sides[1], product.right), ("x", sides[0], product.left)):
         if not weights.is_in_use(diagnosis, weights.held(diagnosis, diagnosis.facts[field]), old.name):
@@ -96,7 +98,7 @@ def _replaced(diagnosis: Diagnosis, product: Product) -> Product | None:
                 mended = Product(product.left, new) if field == "y" else Product(new, product.right)
                 if mended.fits and name not in (product.left.name, product.right.name):
                     diagnosis.suggest("errors.meant_another", old=old.name, new=name)
-                    diagnosis.rewrite(here, {written: name})
+                    diagnosis.rewrite(diagnosis.built, {written: name})
                     diagnosis.blame(other)
                     return mended
     return None
@@ -123,7 +125,7 @@ def _resized(diagnosis: Diagnosis, product: Product) -> Product | None:
         diagnosis.suggest("errors.matmul_own_weights")
         return None
     diagnosis.suggest("errors.matmul_resize", wanted=shapes.spell((wanted.rows, wanted.columns)))
-    weights.resize(diagnosis, operand, (wanted.rows, wanted.columns))
+    weights.offer_sizes(diagnosis, operand, (wanted.rows, wanted.columns))
     if diagnosis.repair is None and weights.is_one_of_many(operand):
         diagnosis.suggest("errors.matmul_rows_from_input")
         wanted = y._replace(rows=x.columns)
@@ -132,16 +134,12 @@ def _resized(diagnosis: Diagnosis, product: Product) -> Product | None:
 
 def _is_fed_back(diagnosis: Diagnosis, x: Matrix) -> bool:
     """Whether a loop may multiply the result again, so that mending one iteration would break the next."""
-    here, graph = diagnosis.built, getattr(getattr(diagnosis.error, "op", None), "graph", None)
-    around = [] if here is None else list(here.around())
-    is_replaced = any(x.name in reading.targets_of(node) for node in around if isinstance(node, ast.Assign))
-    is_looped = any(isinstance(node, reading.LOOPS) for node in around)
-    return (is_replaced and is_looped) or getattr(graph, "name", "") == "body"
+    here, graph = diagnosis.built, getattr(diagnosis.node, "graph", None)
+    is_replaced = any(x.name in reading.targets_of(node) for node in here.enclosing(ast.Assign))
+    return (is_replaced and bool(here.enclosing(*reading.LOOPS))) or getattr(graph, "name", "") == "body"
 
 
 def _transposed(diagnosis: Diagnosis, matrix: Matrix, side: int) -> Matrix:
     diagnosis.suggest("errors.matmul_transpose", name=matrix.name)
-    here, sides = diagnosis.built, spelling.sides_of(diagnosis.built)
-    if here and sides:
-        diagnosis.rewrite(here, {sides[side]: f"tf.transpose({spelling.source_of(sides[side], here)})"})
+    _wrap_side(diagnosis, side, "tf.transpose({})")
     return Matrix(f"{matrix.name}ᵀ", matrix.columns, matrix.rows, matrix.is_variable)

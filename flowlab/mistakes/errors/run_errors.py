@@ -12,43 +12,42 @@ from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import HasValue, Operand, SymbolicTensor
 from flowlab.explain.naming.names import called, name_of, naming
 from flowlab.explain.wording import listed
-from flowlab.messages import say
 from flowlab.mistakes import reading, spelling
-from flowlab.mistakes.diagnosis import Diagnosis, Spot, spot
-from flowlab.mistakes.errors import fed_shapes, reruns
+from flowlab.mistakes.clues import clue
+from flowlab.mistakes.diagnosis import Diagnosis, examines
+from flowlab.mistakes.errors import cells_run_twice
 from flowlab.mistakes.silent import gradients
 from flowlab.ops.variables.access import ASSIGN
 
 
+@examines("session.not_fed")
 def _not_fed(diagnosis: Diagnosis) -> None:
     placeholder, plan = diagnosis.facts["placeholder"], diagnosis.inside(Plan)
     if plan is None:
         return
     name = naming(placeholder)
     twins = [feed for feed in plan.feeds if name.given and name_of(feed) == name.text]
-    unfed = [op.outputs[0] for op in plan.operations if op.definition is PLACEHOLDER]
     if twins:
-        reruns.explain_stale(diagnosis, plan, placeholder, twins[0])
+        cells_run_twice.explain_stale(diagnosis, plan, placeholder, twins[0])
         return
     _say_how_to_feed(diagnosis, placeholder)
-    if any(
-        op.definition is ASSIGN and called(op.call).lower().endswith("variable") for op in plan.operations
-    ):
+    unfed = (op.outputs[0] for op in plan.operations if op.definition is PLACEHOLDER)
+    assigners = (called(op.call).lower() for op in plan.operations if op.definition is ASSIGN)
+    if any(word.endswith("variable") for word in assigners):
         diagnosis.suggest("errors.initial_value_needs_feed")
-    elif len(unfed) > 1:
-        diagnosis.suggest(
-            "errors.also_unfed", names=listed([name_of(x) for x in unfed if x is not placeholder])
-        )
+    elif others := [name_of(x) for x in unfed if x is not placeholder]:
+        diagnosis.suggest("errors.also_unfed", names=listed(others))
 
 
 def _say_how_to_feed(diagnosis: Diagnosis, placeholder: SymbolicTensor) -> None:
     """Its name where it was made, such as `self.x`, may mean nothing or something else where it is run."""
     if diagnosis.frame is None or spelling.scope_of(diagnosis.frame).get(name_of(placeholder)) is placeholder:
         return
-    key = spelling.holder_of(placeholder, diagnosis.frame) or f'"{placeholder.name}"'
+    key = spelling.name_in_frame(placeholder, diagnosis.frame) or f'"{placeholder.name}"'
     diagnosis.reword("errors.not_fed_by_name", key=key)
 
 
+@examines("session.bad_fetch")
 def _bad_fetch(diagnosis: Diagnosis) -> None:
     fetch = diagnosis.facts["fetch"]
     name = diagnosis.name_for(fetch)
@@ -70,19 +69,15 @@ def _bad_fetch(diagnosis: Diagnosis) -> None:
 
 def explain_overwritten(diagnosis: Diagnosis, name: str, value: Any) -> bool:
     """Whether a name that stood for a tensor was given another value, as by `loss = sess.run(loss)`."""
-    here = diagnosis.written
-    found = [] if here is None else reading.assignments(name, here)
+    found, line = diagnosis.written.assignments(name), getattr(diagnosis.written.node, "lineno", 0)
     by_runs = [place for place, statement in found if _takes_result(statement)]
-    is_reused = len(found) > 1 or any(
-        place.line == getattr(here.node, "lineno", 0) for place in by_runs if here
-    )
+    is_reused = len(found) > 1 or any(place.line == line for place in by_runs)
     if not is_reused or (not by_runs and "placeholder" not in reading.words_in(found[0][1])):
         return False
     kind = "None" if value is None else type(value).__name__
-    diagnosis.reword(
-        "errors.overwritten" if by_runs else "errors.placeholder_overwritten", name=name, type=kind
-    )
-    diagnosis.spots.append(Spot((by_runs or [found[-1][0]])[-1], say("spots.overwritten", name=name)))
+    key = "errors.overwritten" if by_runs else "errors.placeholder_overwritten"
+    diagnosis.reword(key, name=name, type=kind)
+    diagnosis.clues += clue(by_runs[-1] if by_runs else found[-1][0], "overwritten", name=name)
     return True
 
 
@@ -90,6 +85,7 @@ def _takes_result(statement: ast.AST) -> bool:
     return not isinstance(statement, ast.For) and bool(reading.words_in(statement) & {"run", "eval"})
 
 
+@examines("session.no_such_fetch")
 def _named_fetch(diagnosis: Diagnosis) -> None:
     """Text or bytes were taken for the name of a tensor, but they may be what a summary or a string gave."""
     fetch = diagnosis.facts["name"]
@@ -97,49 +93,50 @@ def _named_fetch(diagnosis: Diagnosis) -> None:
         explain_overwritten(diagnosis, name, fetch)
 
 
+@examines("session.no_default")
 def _no_default(diagnosis: Diagnosis) -> None:
-    match (here := diagnosis.written) and here.node:
-        case ast.Call(func=ast.Attribute(value=fetch, attr="run" | "eval")) if here:
-            diagnosis.reword(diagnosis.key, fetch=spelling.source_of(fetch, here))
+    match diagnosis.written.node:
+        case ast.Call(func=ast.Attribute(value=fetch, attr="run" | "eval")):
+            diagnosis.reword(diagnosis.key, fetch=diagnosis.written.text(fetch))
 
 
+@examines("session.fetch_as_feeds")
 def _second_fetch(diagnosis: Diagnosis) -> None:
-    here = diagnosis.written
-    if here is not None and isinstance(here.node, ast.Call):
-        diagnosis.suggest("errors.fetches_in_a_list", fetches=", ".join(map(ast.unparse, here.node.args)))
+    if fetches := diagnosis.written.args:
+        diagnosis.suggest("errors.fetches_in_a_list", fetches=", ".join(map(ast.unparse, fetches)))
 
 
+@examines("session.feeds_not_a_dict")
 def _feeds_not_a_dict(diagnosis: Diagnosis) -> None:
     if diagnosis.facts["type"] == "set":
         diagnosis.suggest("errors.comma_for_colon")
 
 
+@examines("session.feed_dtype")
 def _unusable_feed(diagnosis: Diagnosis) -> None:
     if "inhomogeneous" in str(diagnosis.error.__context__):
         diagnosis.suggest("errors.ragged_feed")
 
 
-def explain_none(diagnosis: Diagnosis, key: str) -> None:
+@examines("values.none")
+def explain_none(diagnosis: Diagnosis, key: str = "errors.none_given") -> None:
     """Say which name is None, and where that came from."""
     here = diagnosis.written
     name = next((name for name, value in diagnosis.names() if _is_or_holds_none(value)), None)
-    found = [] if here is None or name is None else reading.assignments(name, here)
-    words = set() if here is None else reading.words_in(found[-1][1] if found else here.node)
-    is_unpacked = (bool(found) and isinstance(found[-1][1], ast.For)) or (
-        here is not None and any(isinstance(node, reading.COMPREHENSIONS) for node in here.around())
-    )
+    place, statement = [(None, here.node), *(here.assignments(name) if name else ())][-1]
+    words = reading.words_in(statement)
+    is_unpacked = isinstance(statement, ast.For) or here.enclosing(*reading.COMPREHENSIONS)
     if name is not None:
         diagnosis.reword(key, name=name)
-    if found:
-        diagnosis.spots.append(Spot(found[-1][0], say("spots.assigned", name=name)))
+    diagnosis.clues += clue(place, "assigned", name=name)
     if "merge_all" in words:
         diagnosis.suggest("errors.no_summaries")
-    elif words & {"run", "eval"} and found:
+    elif words & {"run", "eval"} and place:
         diagnosis.suggest("errors.operation_gives_none")
-    elif (words & gradients.ASKING or not found or is_unpacked) and (blockers := gradients.latest_blockers()):
+    elif (words & gradients.ASKING or not place or is_unpacked) and (blockers := gradients.latest_blockers()):
         gradients.blame(diagnosis, blockers[0])
     elif name is not None:
-        is_call = bool(found) and isinstance(getattr(found[-1][1], "value", None), ast.Call)
+        is_call = place and isinstance(getattr(statement, "value", None), ast.Call)
         diagnosis.suggest("errors.returned_nothing" if is_call else "errors.give_a_tensor")
 
 
@@ -149,6 +146,7 @@ def _is_or_holds_none(value: Any) -> bool:
     return any(item is None or (type(item) is tuple and item and item[0] is None) for item in value)
 
 
+@examines("session.bad_feed_key")
 def _bad_feed_key(diagnosis: Diagnosis) -> None:
     key = diagnosis.facts["key"]
     name = diagnosis.name_for(key)
@@ -160,16 +158,14 @@ def _bad_feed_key(diagnosis: Diagnosis) -> None:
         explain_overwritten(diagnosis, name, key)
 
 
+@examines("graph.from_another_graph", "graph.from_before_reset")
 def _foreign(diagnosis: Diagnosis) -> None:
     element = diagnosis.facts["element"]
-    others = [x for x in _elements(diagnosis) if x.graph is not element.graph]
-    if (
-        others
-        and diagnosis.inside(Session) is None
-        and not (element.graph.was_reset or others[0].graph.was_reset)
-    ):
-        diagnosis.reword("errors.two_graphs", other=others[0])
-        diagnosis.blame(others[0])
+    other = next((x for x in _elements(diagnosis) if x.graph is not element.graph), None)
+    are_current = other is not None and not (element.graph.was_reset or other.graph.was_reset)
+    if other is not None and are_current and diagnosis.inside(Session) is None:
+        diagnosis.reword("errors.two_graphs", other=other)
+        diagnosis.blame(other)
     else:
         _wrong_graph(diagnosis, element)
 
@@ -191,22 +187,22 @@ def _wrong_graph(diagnosis: Diagnosis, element: SymbolicTensor | Operation) -> N
 def _say_which_graph(diagnosis: Diagnosis, session: Session, element: SymbolicTensor | Operation) -> None:
     diagnosis.reword("errors.not_in_sessions_graph", element=element)
     diagnosis.fix = ""
-    if name := spelling.holder_of(session.graph, diagnosis.frame):
+    if name := spelling.name_in_frame(session.graph, diagnosis.frame):
         diagnosis.suggest("errors.build_in_graph", graph=name)
-    elif name := spelling.holder_of(element.graph, diagnosis.frame):
+    elif name := spelling.name_in_frame(element.graph, diagnosis.frame):
         diagnosis.suggest("errors.open_on_graph", graph=name)
 
 
+@examines("session.empty_graph")
 def _empty_graph(diagnosis: Diagnosis) -> None:
-    eager = [name for name, value in diagnosis.names() if isinstance(value, HasValue)]
     for element in _elements(diagnosis)[:1]:
         key = "graph.from_before_reset" if element.graph.was_reset else "graph.from_another_graph"
         diagnosis.suggest(key, element=element)
         diagnosis.blame(element)
         _wrong_graph(diagnosis, element)
         return
-    if eager:
-        diagnosis.reword("errors.eager_fetch", name=eager[0])
+    for name, _ in diagnosis.names(HasValue)[:1]:
+        diagnosis.reword("errors.eager_fetch", name=name)
     _show_session(diagnosis)
 
 
@@ -216,24 +212,7 @@ def _elements(diagnosis: Diagnosis) -> list[SymbolicTensor | Operation]:
     return [value for value in values if isinstance(value, SymbolicTensor | Operation)]
 
 
+@examines("session.closed")
 def _show_session(diagnosis: Diagnosis) -> None:
     if (session := diagnosis.inside(Session)) is not None:
-        diagnosis.spots += spot(session.call, "session")
-
-
-EXAMINERS = {
-    "session.not_fed": _not_fed,
-    "session.bad_fetch": _bad_fetch,
-    "session.bad_feed_key": _bad_feed_key,
-    "session.feed_shape": fed_shapes.examine,
-    "session.no_such_fetch": _named_fetch,
-    "session.fetch_as_feeds": _second_fetch,
-    "session.feeds_not_a_dict": _feeds_not_a_dict,
-    "session.feed_dtype": _unusable_feed,
-    "session.no_default": _no_default,
-    "session.tensor_as_feed": fed_shapes.name_the_value,
-    "session.closed": _show_session,
-    "session.empty_graph": _empty_graph,
-    "graph.from_another_graph": _foreign,
-    "graph.from_before_reset": _foreign,
-}
+        diagnosis.clues += clue(session.call, "session")

@@ -15,28 +15,29 @@ from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.explain.naming.names import STAGED, called, is_learners_own, name_of, path_in_result
 from flowlab.explain.wording import listed
 from flowlab.mistakes import reading
-from flowlab.mistakes.diagnosis import Diagnosis, spot
+from flowlab.mistakes.clues import clue
+from flowlab.mistakes.diagnosis import Diagnosis
 from flowlab.mistakes.errors import weights
+from flowlab.mistakes.walking import reachable
 from flowlab.ops.arrays.joining import PACK
 from flowlab.ops.arrays.reshaping import RESHAPE
 from flowlab.ops.linalg.matrix_product import MAT_MUL
 from flowlab.ops.math.broadcasting import SHAPE
 from flowlab.ops.variables.access import READ
 
-Sizes = dict[SymbolicTensor, shapes.Dims]
+_Shapes = dict[SymbolicTensor, shapes.Dims]
 
 _MOST_SOURCES = 3
 _NOT_EXAMPLES = (CONST, READ, SHAPE, PACK)
 
 
-def examine(diagnosis: Diagnosis, node: Operation) -> bool:
+def blame_inputs(diagnosis: Diagnosis, node: Operation) -> bool:
     """Whether the cause lies before the node, or the node is one that the learner never wrote. If so, say so."""
     operands = [fact for fact in diagnosis.facts.values() if isinstance(fact, Operand)]
     inputs = [x for each in operands if isinstance(x := vars(each).get("original"), SymbolicTensor)]
     sizes = _sizes(diagnosis)
-    is_inner = node.gradient_of is not None or any(
-        _is_inner(x) and diagnosis.name_of(x).text == name_of(x) for x in inputs
-    )
+    are_nameless = (_is_inner(x) and diagnosis.name_of(x).text == name_of(x) for x in inputs)
+    is_inner = node.gradient_of is not None or any(are_nameless)
     if is_inner and inputs:
         inputs = list(dict.fromkeys(source for x in inputs for source in _sources(x)))[:_MOST_SOURCES]
         _say_sources(diagnosis, node, inputs, sizes)
@@ -55,7 +56,7 @@ def forward_of(node: Node) -> Node | Tensor:
     return node if node.gradient_of is None else node.gradient_of.subject
 
 
-def _sizes(diagnosis: Diagnosis) -> Sizes:
+def _sizes(diagnosis: Diagnosis) -> _Shapes:
     """The shapes that the tensors of the run had."""
     plan, feeds = diagnosis.inside(Plan, outermost=True), diagnosis.feeds
     if plan is None or not all(x in feeds for x in plan.feeds):
@@ -74,26 +75,21 @@ def _is_inner(tensor: Tensor) -> bool:
     if tensor.variable is not None:
         return not is_learners_own(tensor.variable)
     if isinstance(tensor.graph, Subgraph) and tensor in tensor.graph.parameters:
-        is_learners = (
-            tensor in tensor.graph.names and called(tensor.op.call) in STAGED
-        )  # A cell names its own.
+        is_learners = tensor in tensor.graph.names and called(tensor.op.call) in STAGED  # Not a cell's own.
         return not tensor.graph.is_function and not is_learners
-    return tensor.op.gradient_of is not None or (
-        path_in_result(tensor) is None and tensor.op.definition is not CONST
-    )
+    is_hidden = path_in_result(tensor) is None and tensor.op.definition is not CONST
+    return is_hidden or tensor.op.gradient_of is not None
 
 
 def _sources(tensor: SymbolicTensor) -> Iterator[SymbolicTensor]:
     """The learner's own arrays that a tensor is made from, the nearest first."""
-    pending, seen = [tensor], {tensor}
-    for x in pending:
-        if x.captured is None and not _is_inner(x):
-            if x.dims != () and x.op.definition is not CONST or path_in_result(x) is not None and x.dims:
-                yield x
-            continue
-        fresh = [each for each in _before(x) if each not in seen]
-        seen.update(fresh)
-        pending += fresh
+    for x in filter(_is_learners, reachable(tensor, lambda x: () if _is_learners(x) else _before(x))):
+        if x.dims != () and x.op.definition is not CONST or path_in_result(x) is not None and x.dims:
+            yield x
+
+
+def _is_learners(tensor: SymbolicTensor) -> bool:
+    return tensor.captured is None and not _is_inner(tensor)
 
 
 def _before(tensor: SymbolicTensor) -> list[SymbolicTensor]:
@@ -106,7 +102,9 @@ def _before(tensor: SymbolicTensor) -> list[SymbolicTensor]:
     return list(tensor.op.inputs)
 
 
-def _say_sources(diagnosis: Diagnosis, node: Operation, sources: list[SymbolicTensor], sizes: Sizes) -> None:
+def _say_sources(
+    diagnosis: Diagnosis, node: Operation, sources: list[SymbolicTensor], sizes: _Shapes
+) -> None:
     forward = forward_of(node)
     names = [f"`{diagnosis.name_of(x).text}` {shapes.spell(sizes.get(x, x.dims))}" for x in sources]
     if names:
@@ -117,13 +115,10 @@ def _say_sources(diagnosis: Diagnosis, node: Operation, sources: list[SymbolicTe
         diagnosis.blame(source)
 
 
-def _blame_rows(diagnosis: Diagnosis, inputs: list[SymbolicTensor], sizes: Sizes) -> bool:
+def _blame_rows(diagnosis: Diagnosis, inputs: list[SymbolicTensor], sizes: _Shapes) -> bool:
     """Whether two inputs hold different numbers of examples. If so, name the place where each got its number."""
-    rows = {
-        _origin_of_rows(x, sizes): dims[0]
-        for x in inputs
-        if (dims := sizes.get(x)) and dims[0] != 1 and not weights.is_variable(weights.held(diagnosis, x))
-    }
+    data = (x for x in inputs if not weights.is_variable(weights.held(diagnosis, x)))
+    rows = {_origin_of_rows(x, sizes): dims[0] for x in data if (dims := sizes.get(x)) and dims[0] != 1}
     fed = [x for x in rows if x in diagnosis.feeds]
     others = [x for x in rows if fed and rows[x] != rows[fed[0]] and rows[x] is not None]
     if not others:
@@ -139,19 +134,18 @@ def _blame_rows(diagnosis: Diagnosis, inputs: list[SymbolicTensor], sizes: Sizes
         diagnosis.replace_advice("errors.fixed_batch", **facts)
     else:
         return False
-    diagnosis.spots[:0] = [] if other in diagnosis.feeds else spot(other.op.call, "cause")
+    diagnosis.clues[:0] = [] if other in diagnosis.feeds else clue(other.op.call, "cause")
     diagnosis.facts = {"batch": batch, "other": other}
     return True
 
 
-def _origin_of_rows(tensor: SymbolicTensor, sizes: Sizes) -> SymbolicTensor:
+def _origin_of_rows(tensor: SymbolicTensor, sizes: _Shapes) -> SymbolicTensor:
     """The earliest of the learner's tensors from which this one has its number of rows."""
     rows, origin = (sizes[tensor] or ())[:1], tensor
     while True:
         inputs = tensor.op.inputs[: 1 if tensor.op.has("weighs") or tensor.op.definition is RESHAPE else None]
-        same = [
-            x for x in inputs if (sizes.get(x) or ())[:1] == rows and x.op.definition not in _NOT_EXAMPLES
-        ]
+        examples = (x for x in inputs if x.op.definition not in _NOT_EXAMPLES)
+        same = [x for x in examples if (sizes.get(x) or ())[:1] == rows]
         if not same:
             return origin
         tensor = same[0]
@@ -167,6 +161,6 @@ def _mend_reshape(
     if own := [diagnosis.name_of(x).text for x in taken if weights.is_variable(x) and is_learners_own(x)]:
         diagnosis.suggest_too("errors.resize_too", names=listed(own), size=size)
         return
-    match (here := reading.written(flat.op.call)) and here.node:
-        case ast.Call(args=[_, ast.List(elts=[_, last]) | ast.Tuple(elts=[_, last])]) if here:
+    match (here := reading.excerpt(flat.op.call)).args:
+        case [_, ast.List(elts=[_, last]) | ast.Tuple(elts=[_, last])]:
             diagnosis.rewrite(here, {last: str(size)})

@@ -6,12 +6,13 @@ Its sizes may be changed only if nothing else relies on them. Otherwise the erro
 import ast
 from collections.abc import Iterator, Sequence
 
-from flowlab.engine.calls import Call
 from flowlab.engine.nodes import Operation
-from flowlab.engine.stacks import Site
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.stacks import Site
 from flowlab.engine.tensors import Operand, SymbolicTensor
 from flowlab.mistakes import reading, spelling
 from flowlab.mistakes.diagnosis import Diagnosis
+from flowlab.mistakes.operands import original
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.math.arithmetic import SUB
 from flowlab.ops.variables.access import READ
@@ -24,7 +25,7 @@ def is_variable(operand: Operand) -> bool:
 def held(diagnosis: Diagnosis, operand: Operand) -> Operand:
     """What the learner holds for an op's input: the variable, and not its read."""
     named = dict(diagnosis.names()).get(diagnosis.name_of(operand).text)
-    found: Operand = named if isinstance(named, Operand) else vars(operand).get("original", operand)
+    found: Operand = named if isinstance(named, Operand) else original(operand)
     while isinstance(found, SymbolicTensor) and (found.captured is not None or found.op.definition is READ):
         found = found.captured if found.captured is not None else found.op.inputs[0]
     variable = found.edge.variable
@@ -38,11 +39,8 @@ def is_in_use(diagnosis: Diagnosis, operand: Operand, name: str) -> bool:
         reads = [edge, *(op.outputs[0] for op in edge.users if op.definition is READ)]
         return any(_is_other(op, diagnosis) for x in reads for op in x.users)
     # Eager code leaves no graph, so its source must tell.
-    return here is not None and any(
-        name in map(ast.unparse, spelling.sides_of(here._replace(node=node)) or ())
-        for node in ast.walk(here.scope)
-        if isinstance(node, ast.expr) and node is not here.node and _end(node) <= _end(here.node)
-    )
+    earlier = (x for x in ast.walk(here.scope) if x is not here.node and _end(x) <= _end(here.node))
+    return any(name in map(ast.unparse, here.at(node).sides or ()) for node in earlier)
 
 
 def _end(node: ast.AST) -> tuple[int, int]:
@@ -51,20 +49,20 @@ def _end(node: ast.AST) -> tuple[int, int]:
 
 def _is_other(op: Operation, diagnosis: Diagnosis) -> bool:
     is_arithmetic = op.has("adds", "multiplies") or op.definition is SUB
-    return is_arithmetic and not op.gradient_of and op is not getattr(diagnosis.error, "op", None)
+    return is_arithmetic and not op.gradient_of and op is not diagnosis.node
 
 
 def unused_beside(diagnosis: Diagnosis, written: ast.expr) -> Iterator[tuple[str, Operand]]:
     """The tensors and variables that could be written in an operand's place, and that nothing takes yet."""
     here, names = diagnosis.built, spelling.scope_of(diagnosis.frame)
-    if here is None or (here is not diagnosis.written and not isinstance(here.scope, ast.Module)):
+    if here is not diagnosis.written and not here.is_global:
         return  # The frame that built the node is gone.
     match written:
         case ast.Attribute(value=owner):
-            members = getattr(reading.value_of(owner, diagnosis.frame), "__dict__", {})
+            members = getattr(diagnosis.value(owner), "__dict__", {})
             names = {f"{ast.unparse(owner)}.{name}": value for name, value in members.items()}
         case ast.Subscript(value=owner):
-            group = reading.value_of(owner, diagnosis.frame)
+            group = diagnosis.value(owner)
             members = dict(enumerate(group)) if isinstance(group, list | tuple) else group
             items = members.items() if isinstance(members, dict) else ()
             names = {f"{ast.unparse(owner)}[{key!r}]": value for key, value in items}
@@ -77,11 +75,11 @@ def _is_stale(operand: Operand) -> bool:
     return isinstance(operand.edge, SymbolicTensor) and operand.edge.graph.was_reset
 
 
-def resize(diagnosis: Diagnosis, operand: Operand, wanted: Sequence[int | None]) -> None:
+def offer_sizes(diagnosis: Diagnosis, operand: Operand, wanted: Sequence[int | None]) -> None:
     """Offer the line that made an operand with other sizes, if it spells them out once and makes nothing else."""
     call: Call | None = getattr(operand, "call", None)
     dims = operand.dims or ()
-    for depth, here in enumerate(reading.written_outwards(call)):
+    for depth, here in enumerate(reading.excerpts_outwards(call)):
         found = [sizes for sizes in _lists_in(here.node) if _values(sizes, diagnosis) == list(dims)]
         if len(found) == 1 and None not in wanted and _makes_one(operand, here, depth):
             sizes = zip(found[0], dims, wanted, strict=True)
@@ -100,15 +98,15 @@ def _lists_in(node: ast.AST) -> Iterator[list[ast.expr]]:
 
 
 def _values(sizes: list[ast.expr], diagnosis: Diagnosis) -> list[object]:
-    values = (reading.value_of(size, diagnosis.frame) for size in sizes)
+    values = (diagnosis.value(size) for size in sizes)
     return [value if type(value) is int else reading.UNKNOWN for value in values]
 
 
-def _makes_one(operand: Operand, here: reading.Written, depth: int) -> bool:
+def _makes_one(operand: Operand, here: reading.Excerpt, depth: int) -> bool:
     edge = operand.edge
     if isinstance(edge, SymbolicTensor) and is_variable(operand):
         return _count_made_at(edge, here.call.sites[0], depth) == 1
-    return not any(isinstance(node, (*reading.LOOPS, ast.FunctionDef, ast.Lambda)) for node in here.around())
+    return not here.enclosing(*reading.LOOPS, ast.FunctionDef, ast.Lambda)
 
 
 def is_one_of_many(operand: Operand) -> bool:

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary, ref
 
-from flowlab.engine.calls import Call
 from flowlab.engine.context import context
-from flowlab.engine.stacks import Site
+from flowlab.engine.origins.calls import Call
+from flowlab.engine.origins.stacks import Site
 from flowlab.engine.tensors import Operand
-from flowlab.mistakes import reading
-from flowlab.mistakes.diagnosis import made, spot
-from flowlab.mistakes.keras import records
-from flowlab.mistakes.keras.records import Advice, Attempt, advice, is_a, kind_of, line_of
+from flowlab.messages import say
+from flowlab.mistakes.call_stack import learners_frames
+from flowlab.mistakes.clues import clue, made
+from flowlab.mistakes.keras import attempts, moments
+from flowlab.mistakes.keras.attempts import Advice, Attempt, advice, class_of, is_a, making_of
+from flowlab.mistakes.warning import warn
 
 _TAPES_FOR_A_LOOP = 3
 
@@ -22,9 +24,9 @@ _called_plainly: WeakKeyDictionary[Any, Call | None] = WeakKeyDictionary()
 _trained_weights: WeakKeyDictionary[Any, tuple[int, set[int]]] = WeakKeyDictionary()
 
 
-def note_made(layer: Any) -> None:
-    frames = (frame for frame in reading.frames() if reading.is_learners(frame))
-    for frame in frames:
+@moments.layer_made
+def note_made_in_call(layer: Any) -> None:
+    for frame in learners_frames() if attempts.now.layers else ():
         owner = frame.f_locals.get("self") if frame.f_code.co_name in ("call", "build") else None
         if is_a(owner, "Layer"):
             if frame.f_code.co_name == "call":
@@ -37,40 +39,43 @@ def latest_made_in_call(owners: Sequence[Any]) -> tuple[Any, Any] | None:
     return next(((_latest_made[each], each) for each in (*owners, *inner) if each in _latest_made), None)
 
 
-def check_fresh_layer(layer: Any) -> Advice | None:
+@moments.inner_layer_called
+def check_fresh_layer(call: Attempt) -> Advice | None:
     """A layer with weights, which `call` has made and does not keep."""
-    owner = _made_in_call.pop(layer)()
+    layer, owner = call.owner, _made_in_call.pop(call.owner)()
     if owner is None or not layer.trainable_weights or any(layer is each for each in owner._flatten_layers()):
         return None
-    return advice("keras_layers.made_in_call", line_of(layer), layer=kind_of(layer), owner=kind_of(owner))
+    return advice("keras_layers.made_in_call", making_of(layer), layer=layer, owner=owner)
 
 
-def check_made_under_tape(layer: Any) -> Advice | None:
+@moments.layer_made
+def check_made_under_tape(layer: Any) -> None:
     """A line that makes a layer with weights under one tape after another."""
-    if not is_a(layer, "Dense", "BaseConv", "Embedding", "RNN"):
-        return None
-    tapes = _tapes_at.setdefault(records.made_at[layer].sites[0], [])
-    if len(tapes) < _TAPES_FOR_A_LOOP and not (tapes and tapes[-1]() is context.tapes[-1]):
-        tapes.append(ref(context.tapes[-1]))
-    return (
-        advice("keras_layers.made_in_step", layer=kind_of(layer)) if len(tapes) == _TAPES_FOR_A_LOOP else None
-    )
+    if context.tapes and not attempts.now.layers and is_a(layer, "Dense", "BaseConv", "Embedding", "RNN"):
+        tapes = _tapes_at.setdefault(attempts.made_at[layer].sites[0], [])
+        if len(tapes) < _TAPES_FOR_A_LOOP and not (tapes and tapes[-1]() is context.tapes[-1]):
+            tapes.append(ref(context.tapes[-1]))
+        if len(tapes) == _TAPES_FOR_A_LOOP:
+            text = say("keras_layers.made_in_step", layer=class_of(layer))
+            warn("made in step", attempts.made_at[layer], text)
 
 
-def is_fresh(layer: Any) -> bool:
+def is_made_in_call(layer: Any) -> bool:
     return bool(_made_in_call) and layer in _made_in_call
 
 
+@moments.model_called
 def note_taped_call(model: Attempt) -> None:
-    """A model was called under a tape. `training=False` is a choice, but leaving it out is an oversight."""
-    if "training" in model.kwargs or len(model.args) > 1:
+    """Under a tape, `training=False` is a choice, but leaving it out is an oversight."""
+    if context.tapes and ("training" in model.kwargs or len(model.args) > 1):
         _called_plainly[model.owner] = None
-    else:
+    elif context.tapes:
         _called_plainly.setdefault(model.owner, model.call)
 
 
-def check_update(update: Attempt, variables: Sequence[Any]) -> Advice | None:
-    updated = {id(getattr(each, "own", each)) for each in variables}
+@moments.optimizer_applied
+def check_update(update: Attempt) -> Advice | None:
+    updated = {id(getattr(each, "own", each)) for each in update.owner._trainable_variables}
     for model, call in list(_called_plainly.items()):
         if call is None or not any(id(weight.own) in updated for weight in model.trainable_weights):
             continue
@@ -81,10 +86,8 @@ def check_update(update: Attempt, variables: Sequence[Any]) -> Advice | None:
             is_dropout = is_a(layer, "Dropout") and layer.rate > 0
             if is_dropout or (is_a(layer, "BatchNormalization") and layer.trainable):
                 key = "keras_layers.dropout_off" if is_dropout else "keras_layers.statistics_frozen"
-                spots = [*line_of(layer), *spot(call, "model_called")]
-                return advice(
-                    key, spots, model=update.name_for(model) or kind_of(model), layer=kind_of(layer)
-                )
+                clues = making_of(layer) + clue(call, "model_called")
+                return advice(key, clues, model=update.name_for(model) or model, layer=layer)
     return None
 
 
@@ -106,25 +109,21 @@ def check_training(run: Attempt) -> Advice | None:
     if earlier_step != step:
         _trained_weights[model] = step, weights
     elif earlier != weights and not model.run_eagerly and run.verb == "fit":
-        return advice(
-            "keras_layers.frozen_late", spot(records.compiled_at.get(model), "compiled"), model=run.name
-        )
+        return advice("keras_layers.frozen_late", attempts.compiling_of(model), model=run.name)
     if model.train_step.__module__.startswith("flowlab."):
         for layer, name, variable in _loose_variables(model):
-            return advice("keras_layers.loose_variable", made(variable), layer=kind_of(layer), name=name)
+            return advice("keras_layers.loose_variable", made(variable), layer=layer, name=name)
     return None
 
 
+@moments.model_compiled
 def note_compiled(model: Any) -> None:
-    records.compiled_at[model] = reading.call_now()
     _trained_weights.pop(model, None)
 
 
 def _loose_variables(model: Any) -> Iterator[tuple[Any, str, Any]]:
     for layer in model._flatten_layers():
         for name, held in vars(layer).items():
-            is_ours = (
-                isinstance(held, Operand) and not is_a(held, "KerasVariable") and not hasattr(held, "own")
-            )
+            is_ours = isinstance(held, Operand) and not hasattr(held, "own")  # Not one of Keras's.
             if is_ours and getattr(held, "trainable", False) and held.dtype.is_floating:
                 yield layer, name, held

@@ -1,21 +1,20 @@
 """Errors from data that does not have the shape of a model's input."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from flowlab.mistakes.keras.records import (
+from flowlab.engine.shapes import compatible, element_count
+from flowlab.mistakes.keras.attempts import (
     Advice,
     Attempt,
     Data,
     Failure,
     Shape,
     advice,
+    dims_of,
     is_a,
-    kind_of,
-    line_of,
-    shape_of,
+    making_of,
 )
 from flowlab.mistakes.keras.stacking import axes_wanted, shape_keyword
 
@@ -29,10 +28,10 @@ def _counts(failure: Failure) -> Advice | None:
         if x and y and x.shape[:1] != y.shape[:1]:
             facts = {"x": x.name, "y": y.name, "rows": x.shape[0], "targets": y.shape[0]}
             if y.shape[0] in x.shape[1:] and len(x.shape) == 2:
-                return advice("keras_shapes.examples_in_columns", x.spots, **facts)
+                return advice("keras_shapes.examples_in_columns", x.clues, **facts)
             if y.shape == (1, x.shape[0]):
-                return advice("keras_shapes.targets_in_a_row", y.spots, **facts)
-            return advice("keras_shapes.counts_differ", x.spots + y.spots, **facts)
+                return advice("keras_shapes.targets_in_a_row", y.clues, **facts)
+            return advice("keras_shapes.counts_differ", x.clues + y.clues, **facts)
     run.is_validating = False
     return None
 
@@ -47,22 +46,21 @@ def _list_of_examples(failure: Failure) -> Advice | None:
     if isinstance(given, list) and len(given) > 1 and len(declared) == 1 and isinstance(given[0], np.ndarray):
         return advice("keras_shapes.list_of_examples", model=attempt.name, x=name, inputs=len(given))
     if len(declared) > 1 and isinstance(given, np.ndarray):
-        spots = line_of(attempt.owner, attempt.name)
-        return advice("keras_shapes.too_few_inputs", spots, model=attempt.name, x=name, inputs=len(declared))
+        clues = making_of(attempt.owner, attempt.name)
+        return advice("keras_shapes.too_few_inputs", clues, model=attempt.name, x=name, inputs=len(declared))
     return None
 
 
 def _not_numbers(failure: Failure) -> Advice | None:
-    run = failure.run
-    for part in "xy" if run else "":
-        data = run.data(part) if run else None
+    for part in "xy":
+        data = failure.run and failure.run.data(part)
         if data and not data.is_stream and data.values is not None and data.values.dtype.kind in "OUS":
             word = next((each for each in data.values.flat if isinstance(each, str | bytes)), None)
             if word is None and "object" in failure.text:
-                return advice("keras_shapes.objects", data.spots, x=data.name)
+                return advice("keras_shapes.objects", data.clues, x=data.name)
             if word is not None and (part == "y" or "dtype" in failure.text):
                 key = "keras_losses.words_as_labels" if part == "y" else "keras_shapes.words_as_inputs"
-                return advice(key, data.spots, x=data.name, word=repr(str(word)))
+                return advice(key, data.clues, x=data.name, word=repr(str(word)))
     return None
 
 
@@ -74,74 +72,53 @@ def _entry(failure: Failure) -> Attempt | None:
 
 def _misfit(failure: Failure) -> Advice | None:
     attempt = _entry(failure)
-    x = attempt.data("x") if attempt else None
-    if (
-        attempt is None
-        or x is None
-        or not failure.layer_calls
-        or is_a(attempt.arguments.get("x"), "KerasTensor")
-    ):
+    if attempt is None or not failure.layer_calls or is_a(attempt.arguments.get("x"), "KerasTensor"):
         return None
-    model, innermost = attempt.owner, failure.layer_calls[0]
-    wanted = _example_shape(model)
-    if wanted is None or not model.built:
-        return _first_layer(innermost, x, attempt) or (_against(wanted, x, attempt) if wanted else None)
-    return _against(wanted, x, attempt)
+    if (x := attempt.data("x")) is None:
+        return None
+    wanted = _example_shape(attempt.owner)
+    if wanted is not None and attempt.owner.built:
+        return _against(wanted, x, attempt)
+    found = _first_layer(failure.layer_calls[0], x, attempt)
+    return found or (_against(wanted, x, attempt) if wanted else None)
 
 
 def _example_shape(model: Any) -> Shape | None:
     if declared := getattr(model, "inputs", None):
         return tuple(declared[0].shape[1:]) if len(declared) == 1 else None
     shapes = list((model._build_shapes_dict or {}).values()) if model.built else []
-    return (
-        tuple(shapes[0][1:])
-        if len(shapes) == 1 and all(isinstance(n, int | None) for n in shapes[0])
-        else None
-    )
-
-
-def _fits(shape: Shape, wanted: Shape) -> bool:
-    return len(shape) == len(wanted) and all(
-        None in (a, b) or a == b for a, b in zip(shape, wanted, strict=True)
-    )
-
-
-def _size(shape: Shape) -> int:
-    return math.prod(n or 0 for n in shape)
+    is_one_array = len(shapes) == 1 and all(isinstance(n, int | None) for n in shapes[0])
+    return tuple(shapes[0][1:]) if is_one_array else None
 
 
 def _against(wanted: Shape, x: Data, attempt: Attempt) -> Advice | None:
-    each = x.shape[1:]
-    if _fits(each, wanted) or _fits((*each, 1), wanted) or _fits(each, (*wanted, 1)):
+    each, size = x.shape[1:], element_count(wanted)
+    if compatible(each, wanted) or compatible((*each, 1), wanted) or compatible(each, (*wanted, 1)):
         return None
     model = attempt.owner
     first = next(iter(model.layers), model)
-    spots = [*line_of(first if hasattr(first, "_input_shape_arg") else _input_layer(model)), *x.spots]
+    clues = [*making_of(first if hasattr(first, "_input_shape_arg") else _input_layer(model)), *x.clues]
     facts = {"model": attempt.name, "x": x.name, "shape": x.shape, "wanted": wanted, "each": each}
     facts |= {"keyword": shape_keyword(first), "sizes": ", ".join(map(str, wanted))}
-    is_trained = getattr(model, "history", None) is not None and not attempt.trains
+    is_trained = attempt.is_validating or (getattr(model, "history", None) is not None and not attempt.trains)
     is_column = len(x.shape) == 1 and wanted == (1,)
-    if _fits(x.shape, wanted) or (_fits((*x.shape, 1), wanted) and not is_column):
+    if compatible(x.shape, wanted) or (compatible((*x.shape, 1), wanted) and not is_column):
         key = "unbatched" if x.is_stream else "batch_in_shape" if attempt.trains and each else "one_example"
-    elif x.is_stream and _fits(x.shape[2:], wanted):
+    elif x.is_stream and compatible(x.shape[2:], wanted):
         key = "batched_twice"
-    elif len(wanted) > 1 and _fits(wanted[1:], each) and attempt.trains:
+    elif len(wanted) > 1 and compatible(wanted[1:], each) and attempt.trains:
         key = "batch_in_shape"
     elif x.is_stream:
-        key = "other_data" if is_trained or attempt.is_validating else "other_input"
-    elif len(each) == 3 and _fits((*each[1:], each[0]), wanted):
+        key = "other_data" if is_trained else "other_input"
+    elif len(each) == 3 and compatible((*each[1:], each[0]), wanted):
         key = "channels_first"
-    elif len(x.shape) == 2 and _fits(x.shape[:1], wanted):
+    elif len(x.shape) == 2 and compatible(x.shape[:1], wanted):
         key = "transposed"
-    elif len(each) != len(wanted) and _size(wanted) and _size(wanted) in (_size(each), _size(x.shape)):
+    elif len(each) != len(wanted) and size and size in (element_count(each), element_count(x.shape)):
         key = "same_numbers"
     else:
-        key = (
-            "other_data"
-            if is_trained or attempt.is_validating or not hasattr(model, "inputs")
-            else "other_input"
-        )
-    return advice(f"keras_shapes.{key}", spots, **facts)
+        key = "other_data" if is_trained or not hasattr(model, "inputs") else "other_input"
+    return advice(f"keras_shapes.{key}", clues, **facts)
 
 
 def _input_layer(model: Any) -> Any:
@@ -150,22 +127,16 @@ def _input_layer(model: Any) -> Any:
 
 def _first_layer(call: Attempt, x: Data, attempt: Attempt) -> Advice | None:
     """A model that declares no input has passed the data to a layer which wants more axes."""
-    given, axes = shape_of(call.arguments.get("x")), axes_wanted(call.owner)
-    if is_a(call.owner, "Dense") and given and len(given) == len(x.shape) == 1 and not x.is_stream:
-        spots = [*line_of(call.owner), *x.spots]
-        return advice(
-            "keras_shapes.vector_for_dense", spots, layer=kind_of(call.owner), x=x.name, shape=x.shape
-        )
-    if given is None or axes is None or given[1:] != x.shape[1:] or len(given) != axes - 1:
+    layer, given, axes = call.owner, dims_of(call.arguments.get("x")), axes_wanted(call.owner)
+    if is_a(layer, "Dense") and given and len(given) == len(x.shape) == 1 and not x.is_stream:
+        key = "vector_for_dense"
+    elif given is None or axes is None or given[1:] != x.shape[1:] or len(given) != axes - 1:
         return None
-    facts = {"layer": kind_of(call.owner), "x": x.name, "shape": x.shape, "axes": axes}
-    spots = [*line_of(call.owner), *x.spots]
-    if x.is_stream:
-        return advice("keras_shapes.axis_for_stream", spots, **facts)
-    is_one_image = axes == 4 and x.shape[-1] in (1, 3) and not attempt.trains
-    return advice(
-        "keras_shapes.no_batch_axis" if is_one_image else "keras_shapes.no_last_axis", spots, **facts
-    )
+    else:
+        is_one_image = axes == 4 and x.shape[-1] in (1, 3) and not attempt.trains
+        key = "axis_for_stream" if x.is_stream else "no_batch_axis" if is_one_image else "no_last_axis"
+    clues = making_of(layer) + x.clues
+    return advice(f"keras_shapes.{key}", clues, layer=layer, x=x.name, shape=x.shape, axes=axes)
 
 
 def _word_numbers(failure: Failure) -> Advice | None:
@@ -179,7 +150,7 @@ def _word_numbers(failure: Failure) -> Advice | None:
         return None
     rows = tables[0].input_dim
     facts = {"x": x.name, "largest": largest, "rows": rows, "last": rows - 1, "needed": largest + 1}
-    return advice("keras_shapes.past_embedding", [*line_of(tables[0]), *x.spots], **facts)
+    return advice("keras_shapes.past_embedding", making_of(tables[0]) + x.clues, **facts)
 
 
 EXAMINERS = (_counts, _list_of_examples, _not_numbers, _misfit, _word_numbers)

@@ -2,26 +2,23 @@
 
 import numpy as np
 
-from flowlab.mistakes.keras.records import Advice, Failure, advice, is_a, kind_of, line_of
+from flowlab.mistakes.keras.attempts import Advice, Failure, advice, is_a, making_of
 from flowlab.mistakes.keras.scoring import BINARY, CATEGORICAL, DISTANCES, SPARSE, Scoring, scoring_of
 from flowlab.mistakes.keras.stacking import RECURRENT
 
 
-def examine(failure: Failure) -> Advice | None:
+def _targets(failure: Failure) -> Advice | None:
     run = failure.run
     if failure.layer_calls or (run is not None and (run.batch is None or run.verb.startswith("predict"))):
         return None
-    if run is not None and (
-        not isinstance(run.batch, tuple | list) or len(run.batch) < 2 or run.batch[1] is None
-    ):
+    if run and not (isinstance(run.batch, tuple | list) and len(run.batch) > 1 and run.batch[1] is not None):
         if "None" in failure.text and getattr(run.owner, "loss", None) is not None and (x := run.data("x")):
             key = "keras_losses.stream_without_targets" if x.is_stream else "keras_losses.no_targets"
-            return advice(key, x.spots, model=run.name, x=x.name, verb=run.verb)
+            return advice(key, x.clues, model=run.name, x=x.name, verb=run.verb)
         return None
-    attempt = run or next((each for each in failure.attempts if is_a(each.owner, "Loss")), None)
-    scoring = scoring_of(attempt) if attempt else None
-    is_in_loss = any(is_a(each.owner, "Loss") for each in failure.attempts) or "label" in failure.text
-    if scoring is None or not is_in_loss:
+    in_loss = next((each for each in failure.attempts if is_a(each.owner, "Loss")), None)
+    scoring = scoring_of(attempt) if (attempt := run or in_loss) else None
+    if scoring is None or not (in_loss or "label" in failure.text):
         return None
     found = _extra_axes(scoring) or _misfit(scoring)
     return scoring.tell("validation_differs") if found and scoring.attempt.is_validating else found
@@ -35,8 +32,8 @@ def _extra_axes(scoring: Scoring) -> Advice | None:
     layers = scoring.attempt.owner._flatten_layers() if scoring.attempt.is_run else ()
     recurrent = [layer for layer in layers if is_a(layer, *RECURRENT)]
     if recurrent and recurrent[-1].return_sequences:
-        found = scoring.tell("every_step", layer=kind_of(recurrent[-1]))
-        return found._replace(spots=[*line_of(recurrent[-1]), *found.spots])
+        found = scoring.tell("every_step", layer=recurrent[-1])
+        return found._replace(clues=making_of(recurrent[-1]) + found.clues)
     return scoring.tell("not_flattened")
 
 
@@ -48,9 +45,7 @@ def _misfit(scoring: Scoring) -> Advice | None:
         if y.shape[-1] == units:
             return None
         if loss == SPARSE or (loss == BINARY and units == 1 and _is_one_hot(y.values)):
-            return scoring.tell(
-                "rows_and_units", width=y.shape[-1], code=scoring.loss_code(CATEGORICAL, from_logits=False)
-            )
+            return scoring.tell("rows_and_units", width=y.shape[-1], code=scoring.loss_code(CATEGORICAL))
         return scoring.tell("other_width", width=y.shape[-1])
     if loss in DISTANCES and units > 1:
         return one_target_for_several(scoring)
@@ -60,15 +55,13 @@ def _misfit(scoring: Scoring) -> Advice | None:
         return scoring.tell_to_use(SPARSE, "numbers_for_rows") if loss != SPARSE else None
     low, high = y.values.min(), y.values.max()
     if not scoring.are_whole:
-        return scoring.tell(
-            "amounts", value=fraction_in(y.values), code=scoring.loss_code(DISTANCES[0], from_logits=False)
-        )
+        return scoring.tell("amounts", value=fraction_in(y.values), code=scoring.loss_code(DISTANCES[0]))
     facts = {"low": int(low), "high": int(high), "last": units - 1, "needed": int(high) + 1}
     if loss != SPARSE:
         found = scoring.tell_to_use(SPARSE, "numbers_for_rows")
         return found if low >= 0 and high < units else found._replace(repair=None)
     if units == 1 and (low, high) == (0, 1):
-        return scoring.tell("one_unit_for_two", code=scoring.loss_code(BINARY, from_logits=False))
+        return scoring.tell("one_unit_for_two", code=scoring.loss_code(BINARY))
     if (low, high) == (1, units):
         return scoring.tell("from_one", **facts)
     if low < 0 or (high >= units and len(np.unique(y.values)) <= units and not y.is_stream):
@@ -89,3 +82,6 @@ def _is_one_hot(values: np.ndarray | None) -> bool:
 
 def fraction_in(values: np.ndarray) -> str:
     return f"{values[values % 1 != 0].flat[0]:.4g}"
+
+
+EXAMINERS = (_targets,)

@@ -1,20 +1,16 @@
 """What a loss compares: the targets, and the model's output."""
 
-import ast
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from flowlab.mistakes import reading, spelling
-from flowlab.mistakes.diagnosis import Spot, spot
-from flowlab.mistakes.keras import records
-from flowlab.mistakes.keras.records import Advice, Attempt, Data, Shape, advice, is_a
+from flowlab.mistakes.keras import attempts
+from flowlab.mistakes.keras.attempts import Advice, Attempt, Data, Shape, advice, is_a
 
-SPARSE, CATEGORICAL, BINARY = (
-    "sparse_categorical_crossentropy",
-    "categorical_crossentropy",
-    "binary_crossentropy",
-)
+SPARSE = "sparse_categorical_crossentropy"
+CATEGORICAL = "categorical_crossentropy"
+BINARY = "binary_crossentropy"
 DISTANCES = "mean_squared_error", "mean_absolute_error", "huber", "log_cosh"
 _CLASSES = {
     SPARSE: "SparseCategoricalCrossentropy",
@@ -50,9 +46,8 @@ class Scoring(NamedTuple):
     def are_whole(self) -> bool:
         return self.y.values is not None and bool(np.all(self.y.values % 1 == 0))
 
-    def loss_code(self, loss: str, *, from_logits: bool | None = None) -> str:
+    def loss_code(self, loss: str, *, from_logits: bool = False) -> str:
         """How to ask for a loss, in `compile` or in a loop of one's own."""
-        from_logits = self.from_logits if from_logits is None else from_logits
         if self.attempt.is_run and not from_logits:
             return f'loss="{loss}"'
         made = f"tf.keras.losses.{_CLASSES.get(loss, 'MeanSquaredError')}({'from_logits=True' * from_logits})"
@@ -61,23 +56,16 @@ class Scoring(NamedTuple):
     def tell(self, key: str, /, **facts: Any) -> Advice:
         known = {"loss": self.loss, "y": self.y.name, "shape": self.y.shape, "units": self.units}
         known |= {"output": (None, *self.output[1:]), "activation": self.activation}
-        return advice(f"keras_losses.{key}", self._spots(), **known, **facts)
+        clues = attempts.making_of(self.last) + attempts.compiling_of(self.attempt.owner) + self.y.clues
+        return advice(f"keras_losses.{key}", clues, **known, **facts)
 
-    def tell_to_use(self, loss: str, key: str, /, **facts: Any) -> Advice:
+    def tell_to_use(self, loss: str, key: str) -> Advice:
         """Advice to change the loss, with the mended line of `compile`."""
-        code = self.loss_code(loss)
-        found = self.tell(key, code=code, **facts)
-        here = reading.written(records.compiled_at.get(self.attempt.owner))
-        if here is None or not isinstance(here.node, ast.Call):
-            return found
-        typed = [each.value for each in here.node.keywords if each.arg == "loss"] or here.node.args[1:2]
-        if not typed or self.from_logits:
-            return found
-        return found._replace(repair=spelling.repaired(here, {typed[0]: code.removeprefix("loss=")}))
-
-    def _spots(self) -> list[Spot]:
-        compiled = spot(records.compiled_at.get(self.attempt.owner), "compiled")
-        return [*records.line_of(self.last), *compiled, *self.y.spots]
+        code = self.loss_code(loss, from_logits=self.from_logits)
+        here = reading.excerpt(attempts.compiled_at(self.attempt.owner))
+        typed = [] if self.from_logits else here.keyword("loss") or here.args[1:2]
+        repair = spelling.repaired(here, dict.fromkeys(typed, code.removeprefix("loss=")))
+        return self.tell(key, code=code)._replace(repair=repair)
 
 
 def activation_of(layer: Any) -> str | None:
@@ -93,14 +81,14 @@ def scoring_of(attempt: Attempt) -> Scoring | None:
     """Of a model's run or a loss's call, where one known loss compares one output with one array."""
     if attempt.is_run:
         model, y = attempt.owner, attempt.data("y")
-        loss, ending = getattr(model, "loss", None), records.endings.get(model)
+        loss, ending = getattr(model, "loss", None), attempts.endings.get(model)
         own = (model.train_step, model.test_step, model.compute_loss)
         if not all(method.__module__.startswith(("flowlab.", "keras.")) for method in own):
             return None
     else:
         loss, y, output = attempt.owner, attempt.data("y_true"), attempt.arguments.get("y_pred")
-        shape = records.shape_of(output)
-        ending = shape and records.Ending(shape, records.layer_behind(output)) or None
+        shape = attempts.dims_of(output)
+        ending = shape and attempts.Ending(shape, attempts.layer_behind(output)) or None
     if isinstance(loss, list) and len(loss) == 1:
         loss = loss[0]
     function = getattr(loss, "fn", loss)
@@ -111,8 +99,7 @@ def scoring_of(attempt: Attempt) -> Scoring | None:
     settings = getattr(loss, "_fn_kwargs", {})
     if name is None or y is None or ending is None or settings.get("axis", -1) != -1 or not y.shape:
         return None
-    if settings.get("ignore_class") is not None or (
-        y.values is not None and y.values.dtype.kind not in "biuf"
-    ):
+    are_numbers = y.values is None or y.values.dtype.kind in "biuf"
+    if settings.get("ignore_class") is not None or not are_numbers:
         return None
     return Scoring(attempt, name, bool(settings.get("from_logits")), y, *ending)

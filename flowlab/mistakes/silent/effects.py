@@ -2,20 +2,22 @@
 
 import ast
 
-from flowlab.engine.calls import Call
 from flowlab.engine.graph import Graph
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.planner import Plan, ancestors
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.naming.names import call_of, called, naming
 from flowlab.messages import say
-from flowlab.mistakes import reading
-from flowlab.mistakes.diagnosis import made, spot
+from flowlab.mistakes import reading, when
+from flowlab.mistakes.clues import clue, made
 from flowlab.mistakes.warning import warn
+from flowlab.ops.control_flow.branches import IF
 from flowlab.ops.identity import IDENTITY
 
 
+@when.applied(IF)
 def check_branches(cond: Operation) -> None:
     """A branch that only hands on an assignment from outside. Whatever a `cond` captures runs every time."""
     if cond.graph.building_function:
@@ -31,14 +33,14 @@ def check_branches(cond: Operation) -> None:
 
 def check_dependencies(call: Call) -> None:
     """A `control_dependencies` block, in the source around a call, that builds no op to wait for them."""
-    here = reading.written(call)
-    if here is None or not any("control_dependencies" in line for line in here.syntax.lines):
+    here = reading.excerpt(call)
+    if not any("control_dependencies" in line for line in here.syntax.lines):
         return
-    for block in (node for node in here.syntax.parents if isinstance(node, ast.With)):
+    for block in here.anywhere(ast.With):
         is_ours = any(reading.word_of(item.context_expr) == "control_dependencies" for item in block.items)
         if is_ours and all(map(_only_names, block.body)):
             name = ast.unparse(getattr(block.body[0], "value", block))
-            warn("dependencies", call, say("warnings.nothing_waits", name=name), at=here.place(block))
+            warn("dependencies", here.at(block), say("warnings.nothing_waits", name=name))
 
 
 def _only_names(statement: ast.stmt) -> bool:
@@ -47,19 +49,13 @@ def _only_names(statement: ast.stmt) -> bool:
 
 def check_idle_loop(graph: Graph, plan: Plan, loop: ast.AST, call: Call) -> None:
     """A loop over steps or epochs that fetches the loss, while the training step is never so much as named."""
-    here = reading.written(call)
-    if here is None or sum(reading.word_of(node) in ("run", "eval") for node in ast.walk(loop)) != 1:
+    if sum(reading.word_of(node) in ("run", "eval") for node in ast.walk(loop)) != 1:
         return
-    used = {
-        node.id
-        for node in here.syntax.parents
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-    }
     for backward in graph.backward_passes:
         asked, loss = call_of(backward), backward.targets[0]
         step = None if asked is None or called(asked) != "minimize" else asked.result
         if isinstance(step, Operation) and loss in plan.fetches:
             name = naming(step)
-            if name.given and name.text.isidentifier() and name.text not in used:
+            if name.given and name.text.isidentifier() and not reading.excerpt(call).uses(name.text):
                 text = say("warnings.step_not_fetched", loss=loss, step=step)
-                warn("idle", call, text, spot(asked, "trains"))
+                warn("idle", call, text, clue(asked, "trains"))

@@ -1,21 +1,21 @@
 """Mistakes with `tf.function`: tracing again and again, and Python that runs only while tracing."""
 
 import ast
-import linecache
 import re
 from collections import Counter
 from collections.abc import Iterator
-from types import CodeType, FunctionType, SimpleNamespace
+from contextlib import suppress
+from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from flowlab.eager.autograph.source import definition_of
-from flowlab.engine.calls import Call, current_call
+from flowlab.engine.origins.calls import Call, current_call
 from flowlab.engine.tensors import Operand, Reference
 from flowlab.explain.naming.names import called
-from flowlab.explain.naming.source import place_of
 from flowlab.messages import Problem, say
-from flowlab.mistakes import reading
-from flowlab.mistakes.diagnosis import Spot, spot
+from flowlab.mistakes import reading, when
+from flowlab.mistakes.call_stack import call_at
+from flowlab.mistakes.clues import clue, defined
 from flowlab.mistakes.warning import warn
 
 TRACES_TO_WARN = 6
@@ -31,17 +31,17 @@ _ON_PURPOSE = re.compile("trac", re.IGNORECASE)  # Counting traces is the usual 
 _first_traces: Counter[Any] = Counter()
 
 
-class _Use(NamedTuple):
+class _StateUse(NamedTuple):
     """Python state that a function's body changes or reads, or a call that gives a new value each time."""
 
     kind: str  # "changes", "reads", "draws" or "steps".
     node: ast.expr
-    function: FunctionType
-    scope: Any  # Stands in for the function's frame.
+    function: Any
+    owner: Any  # Of a method.
 
     def state(self) -> Any:
         """Something that compares unequal once the state has changed, or None for state that is not followed."""
-        value = reading.value_of(self.node, self.scope)
+        value = reading.value_of(self.node, _scope(self.function, self.owner))
         if type(value) in (list, dict, set):
             return len(value) if self.kind == "changes" else None
         if isinstance(value, Operand) and self.kind == "reads":
@@ -52,48 +52,42 @@ class _Use(NamedTuple):
     def call(self) -> Call:
         code = self.function.__code__
         offsets = (start for start, _, line in code.co_lines() if line == self.node.lineno)
-        return reading.call_at((code, next(offsets, 0)))
+        return call_at((code, next(offsets, 0)))
 
-
-def python_state(function: Any) -> list[tuple[_Use, Any]]:
-    """What a function does with Python state, and that state now."""
-    return [(use, use.state()) for use in _uses(function.python_function)]
+    @property
+    def name(self) -> str:
+        return ast.unparse(self.node)
 
 
 def draws_of(python_function: Any) -> list[tuple[str, Call]]:
     """What a function calls that gives a new value each time, and where."""
-    return [(ast.unparse(use.node), use.call) for use in _uses(python_function) if use.kind == "draws"]
+    return [(use.name, use.call) for use in _uses(python_function) if use.kind == "draws"]
 
 
-def check_trace(function: Any, reasons: list[Problem], before: list[tuple[_Use, Any]]) -> None:
-    """A trace has just been made. `before` is the `python_state` from before it."""
-    uses = [use for use, _ in before]
+@when.each_trace
+def watch_trace(function: Any, reasons: list[Problem]) -> Iterator[None]:
+    """What a function does with Python state, and whether tracing changes that state."""
+    before = [(use, use.state()) for use in _uses(function.python_function)]
+    yield
     changed = [use for use, old in before if use.kind == "changes" and use.state() != old]
-    written = {ast.unparse(use.node) for use in uses if use.kind == "changes"}
-    read = [
-        (use, old)
-        for use, old in before
-        if use.kind == "reads"
-        and old is not None
-        and old == use.state()
-        and ast.unparse(use.node) not in written
-    ]
+    written = {use.name for use, _ in before if use.kind == "changes"}
+    followed = ((use, old) for use, old in before if use.kind == "reads" and old is not None)
+    read = [(use, old) for use, old in followed if old == use.state() and use.name not in written]
     _check_retracing(function, reasons, [old for _, old in read])
-    _watch_calls(function, [*changed, *(use for use in uses if use.kind in ("draws", "steps"))], read)
+    _watch_calls(function, [*changed, *(use for use, _ in before if use.kind in ("draws", "steps"))], read)
 
 
 def _check_retracing(function: Any, reasons: list[Problem], read: list[Any]) -> None:
     call, code = current_call(), getattr(function.python_function, "__code__", None)
     if code is None or called(call) == "get_concrete_function":
         return
-    causes = dict.fromkeys(
-        (x.key, x.facts["argument"].partition("[")[0]) for x in reasons if x.key in _RETRACED
-    )
-    frequent = [each for each in causes if _count(vars(function.traces[0]), each) == TRACES_TO_WARN - 1]
-    if frequent:
+    causes = {(x.key, x.facts["argument"].partition("[")[0]): 1 for x in reasons if x.key in _RETRACED}
+    counts = vars(function.traces[0]).setdefault("retraces", Counter())
+    counts.update(causes)
+    if frequent := [each for each in causes if counts[each] == TRACES_TO_WARN - 1]:
         facts = {"function": function.name, "count": len(function.traces)}
         text = " ".join(say(_RETRACED[key], argument=argument, **facts) for key, argument in frequent)
-        warn("retraced", call, text, _definition(code, function.name))
+        warn("retraced", call, text, defined(code, function.name))
     elif reasons[0].key == "function.first_trace" and not hasattr(function.python_function, "__self__"):
         # A function that closes over other things each time is a different function each time.
         captured = [x.key for x in function.traces[0].graph.captures]
@@ -101,25 +95,10 @@ def _check_retracing(function: Any, reasons: list[Problem], read: list[Any]) -> 
         _first_traces[key] += not code.co_freevars or bool(captured)
         if _first_traces[key] == 2 * TRACES_TO_WARN:
             text = say("warnings.function_in_loop", function=function.name)
-            warn("retraced", call, text, _definition(code, function.name))
+            warn("retraced", call, text, defined(code, function.name))
 
 
-def _definition(code: CodeType, name: str) -> list[Spot]:
-    """The line of the `def`. A code object begins at its decorator."""
-    node, place = definition_of(code), place_of(reading.call_at((code, 0)))
-    if node is None or place is None:
-        return []
-    text = linecache.getline(place.file, node.lineno).rstrip()
-    return [Spot(place._replace(line=node.lineno, text=text, span=None), say("spots.defined", name=name))]
-
-
-def _count(notes: dict[str, Any], key: Any) -> int:
-    counts: Counter[Any] = notes.setdefault("retraces", Counter())
-    counts[key] += 1
-    return counts[key]
-
-
-def _watch_calls(function: Any, frozen: list[_Use], read: list[tuple[_Use, Any]]) -> None:
+def _watch_calls(function: Any, frozen: list[_StateUse], read: list[tuple[_StateUse, Any]]) -> None:
     """Only a second call of the trace can differ from plain Python, so stand in for its `apply` for a while."""
     trace, name, calls = function.traces[-1], function.name, 0
 
@@ -138,13 +117,13 @@ def _watch_calls(function: Any, frozen: list[_Use], read: list[tuple[_Use, Any]]
         trace.apply = apply
 
 
-def _warn_of_state(use: _Use, old: Any, function: str) -> None:
+def _warn_of_state(use: _StateUse, old: Any, function: str) -> None:
     kind = "reads_tensor" if isinstance(old, Reference) else use.kind
-    text = say(f"warnings.trace_{kind}", function=function, name=ast.unparse(use.node), old=old)
-    warn("side effect", use.call, text, spot(current_call(), "no_trace"))
+    text = say(f"warnings.trace_{kind}", function=function, name=use.name, old=old)
+    warn("side effect", use.call, text, clue(current_call(), "no_trace"))
 
 
-def _uses(python_function: Any) -> Iterator[_Use]:
+def _uses(python_function: Any) -> Iterator[_StateUse]:
     """What a function and the learner's helpers that it calls do with Python state."""
     pending, seen = [python_function], set[Any]()
     while pending and len(seen) < _MOST_HELPERS:
@@ -153,8 +132,8 @@ def _uses(python_function: Any) -> Iterator[_Use]:
         if not isinstance(function, FunctionType) or function in seen:
             continue
         seen.add(function)
-        definition = definition_of(function.__code__)
-        scope = _scope(function, getattr(callee, "__self__", None))
+        definition, owner = definition_of(function.__code__), getattr(callee, "__self__", None)
+        scope = _scope(function, owner)
         for node in () if definition is None else _certain(definition):
             if isinstance(node, ast.Call):
                 helper = reading.value_of(node.func, scope)
@@ -162,7 +141,7 @@ def _uses(python_function: Any) -> Iterator[_Use]:
             if (use := _use(node) or _draw(node, scope)) is None or _ON_PURPOSE.search(ast.unparse(use[1])):
                 continue
             if use[0] != "steps" or _is_pythons_iterator(reading.value_of(use[1], scope)):
-                yield _Use(*use, function, scope)
+                yield _StateUse(*use, function, owner)
 
 
 def _draw(node: ast.AST, scope: Any) -> tuple[str, ast.expr] | None:
@@ -178,25 +157,15 @@ def _is_pythons_iterator(value: Any) -> bool:
 
 
 def _scope(function: FunctionType, owner: Any) -> Any:
+    """Stands in for its frame: its own names, and the present values of those that it shares with the one around it."""
     code = function.__code__
-    values = dict.fromkeys(code.co_varnames + code.co_cellvars, reading.UNKNOWN)
+    values = dict.fromkeys(code.co_varnames + code.co_cellvars + code.co_freevars, reading.UNKNOWN)
     if owner is not None and code.co_argcount:
         values[code.co_varnames[0]] = owner
-    return SimpleNamespace(f_globals=function.__globals__, f_locals=_Live(values, function))
-
-
-class _Live(dict[str, Any]):
-    """A function's own names, and the present values of those that it shares with the function around it."""
-
-    def __init__(self, values: dict[str, Any], function: FunctionType) -> None:
-        super().__init__(values)
-        self._cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-
-    def get(self, name: str, default: Any = None) -> Any:
-        try:
-            return self._cells[name].cell_contents if name in self._cells else super().get(name, default)
-        except ValueError:  # It has no value yet.
-            return reading.UNKNOWN
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # It has no value yet.
+            values[name] = cell.cell_contents
+    return SimpleNamespace(f_globals=function.__globals__, f_locals=values)
 
 
 def _certain(definition: ast.FunctionDef | ast.Lambda) -> Iterator[ast.AST]:
@@ -205,9 +174,8 @@ def _certain(definition: ast.FunctionDef | ast.Lambda) -> Iterator[ast.AST]:
     while pending:
         node = pending.pop(0)
         is_guard = isinstance(node, ast.If) and re.search(r"\bnot\b|None|== 0", ast.unparse(node.test))
-        if not (
-            is_guard or isinstance(node, reading.SCOPES) or reading.word_of(node) in ("Variable", "print")
-        ):
+        is_setup = is_guard or reading.word_of(node) in ("Variable", "print")
+        if not (is_setup or isinstance(node, reading.SCOPES)):
             yield node
             pending += ast.iter_child_nodes(node)
 

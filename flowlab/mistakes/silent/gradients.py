@@ -5,18 +5,21 @@ import re
 from types import FrameType
 
 from flowlab.engine.backward import Backward
-from flowlab.engine.calls import Call, current_call
 from flowlab.engine.context import context
+from flowlab.engine.origins.calls import Call, current_call
 from flowlab.engine.planner import ancestors
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.engine.values import Value
 from flowlab.explain.blockers import Blocker, blocker_of
 from flowlab.explain.naming.names import called, name_of, naming
+from flowlab.explain.naming.source import Place
 from flowlab.messages import say
-from flowlab.mistakes import operands, reading
-from flowlab.mistakes.diagnosis import Diagnosis, Spot, made, spot
-from flowlab.mistakes.silent import broadcasts, non_finite, training
-from flowlab.mistakes.silent.escapes import Escape, escape_of
+from flowlab.mistakes import operands, reading, when
+from flowlab.mistakes.call_stack import frame_of
+from flowlab.mistakes.clues import Clue, clue, made
+from flowlab.mistakes.diagnosis import Diagnosis
+from flowlab.mistakes.silent import broadcasts, training
+from flowlab.mistakes.silent.leaving_tapes import escape_of
 from flowlab.mistakes.warning import warn
 
 ASKING = frozenset({"gradient", "gradients", "compute_gradients"})
@@ -31,19 +34,19 @@ _latest_with_none: Backward | None = None
 _asked_at: Call | None = None
 
 
+@when.each_backward_pass
 def note_pass(backward: Backward) -> None:
     global _latest_with_none, _asked_at
     _asked_at = context.call
     _latest_with_none = backward if type(None) in map(type, backward.gradients) else None
-    non_finite.check_gradients(backward)
 
 
+@when.differentiated
 def check_model(backward: Backward) -> None:
     """What a session's plan is checked for, on a tape."""
-    if not backward.targets or not _is_on_tape(backward):
-        return
-    broadcasts.check(backward.nodes, broadcasts.suspects(backward.nodes), lambda x: x.dims)
-    training.check_symmetry(backward.nodes, _eager_value)
+    if backward.targets and _is_on_tape(backward):
+        broadcasts.check_broadcasts(backward.nodes, lambda x: x.dims)
+        training.check_symmetry(backward.nodes, _eager_value)
 
 
 def _is_on_tape(backward: Backward) -> bool:
@@ -67,34 +70,31 @@ def latest_blockers() -> list[Blocker]:
 def blame(diagnosis: Diagnosis, blocker: Blocker) -> None:
     """Follow an error's text with the reason for the missing gradient behind it."""
     is_labels = blocker.kind == "stopped" and "entropy" in called(blocker.call)
-    reason, spots = _reason(blocker, _escape(blocker, diagnosis.frame))
+    reason, clues = _reason(blocker, _escape(blocker, diagnosis.frame))
     diagnosis.fix = say("errors.labels_swapped") if is_labels else reason
-    diagnosis.spots += spots
+    diagnosis.clues += clues
     diagnosis.culprits += [blocker.node or blocker.source, blocker.target]
 
 
+@when.gradient_is_none
 def check_nones(backward: Backward) -> None:
     call = current_call()
-    here, frame = reading.written(call), reading.frame_of(call)
-    if called(call) not in ("gradient", "gradients") or (here is not None and _expects_none(here)):
+    here, frame = reading.excerpt(call), frame_of(call)
+    if called(call) not in ("gradient", "gradients") or _expects_none(here):
         return
-    is_steered = here is not None and bool(_ON_PURPOSE.search("\n".join(here.syntax.lines)))
+    is_steered = _ON_PURPOSE.search("\n".join(here.syntax.lines))
     are_all = all(gradient is None for gradient in backward.gradients)
     for blocker in latest_blockers():
         escape = _escape(blocker, frame)
         if blocker.kind == "integer_source" and not (are_all or _is_used(blocker.source, backward)):
             continue  # Such as a step counter, among all the variables.
         if escape or _is_wrong(blocker, suspicious=are_all and not is_steered):
-            reason, spots = _reason(blocker, escape)
+            reason, clues = _reason(blocker, escape)
             text = say("warnings.gradient_none", source=blocker.source, target=blocker.target, reason=reason)
-            found = (
-                None
-                if here is None
-                else operands.find(blocker.source, reading.named_values(here.node, frame))
-            )
+            found = operands.find(blocker.source, here.values(here.node))
             if found and not naming(blocker.source).given:
                 text = text.replace(name_of(blocker.source), found[0])
-            warn("none", call, text, spots)
+            warn("none", call, text, clues)
             return
 
 
@@ -110,42 +110,37 @@ def _is_wrong(blocker: Blocker, *, suspicious: bool) -> bool:
     return suspicious and blocker.kind in (*_UNCONNECTED, "not_trainable") and not is_derivative
 
 
-def _escape(blocker: Blocker, frame: FrameType | None) -> Escape | None:
-    backward = _latest_with_none
-    if blocker.kind not in _UNCONNECTED or backward is None or not _is_on_tape(backward):
-        return None
-    here = reading.written(_asked_at)
-    return None if here is None else escape_of(backward, blocker.source, here, frame)
+def _escape(blocker: Blocker, frame: FrameType | None) -> tuple[str, Place] | None:
+    backward, here = _latest_with_none, reading.excerpt(_asked_at)
+    if blocker.kind in _UNCONNECTED and backward is not None and _is_on_tape(backward) and here:
+        return escape_of(backward, blocker.source, here, frame)
+    return None
 
 
-def _reason(blocker: Blocker, escape: Escape | None) -> tuple[str, list[Spot]]:
-    ends = [*made(blocker.source), *made(blocker.target)]
+def _reason(blocker: Blocker, escape: tuple[str, Place] | None) -> tuple[str, list[Clue]]:
+    ends = made(blocker.source) + made(blocker.target)
     if escape is not None:
-        return escape.sentence, [escape.spot, *ends]
+        sentence, place = escape
+        return sentence, clue(place, "blocks") + ends
     if _is_swapped(blocker):
         return say("warnings.gradient_swapped", source=blocker.source, target=blocker.target), ends
     if blocker.kind == "not_watched" and _was_a_variable(blocker.source):
         return say("warnings.variable_replaced", name=blocker.source), ends
-    blocking = [] if blocker.node is None else spot(blocker.call, "blocks")
+    blocking = [] if blocker.node is None else clue(blocker.call, "blocks")
     return blocker.sentence(), [*blocking, *ends]
 
 
 def _was_a_variable(tensor: Tensor) -> bool:
     """Whether its name stood for a variable until a line such as `w = w - step`."""
-    here, name = reading.written(tensor.call), name_of(tensor)
-    found = [] if here is None else reading.assignments(name, here)
+    found = reading.excerpt(tensor.call).assignments(name_of(tensor))
     return len(found) > 1 and "Variable" in reading.words_in(found[0][1])
 
 
-def _expects_none(here: reading.Written) -> bool:
+def _expects_none(here: reading.Excerpt) -> bool:
     """Whether the program tests for None right afterwards."""
     line = getattr(here.node, "lineno", 0)
-    return any(
-        isinstance(node, ast.Compare)
-        and line <= node.lineno <= line + _LINES_TO_A_TEST
-        and ast.unparse(node.comparators[0]) == "None"
-        for node in ast.walk(here.scope)
-    )
+    tests = (x for x in reading.within(here.scope, ast.Compare) if ast.unparse(x.comparators[0]) == "None")
+    return any(line <= test.lineno <= line + _LINES_TO_A_TEST for test in tests)
 
 
 def _is_swapped(blocker: Blocker) -> bool:

@@ -6,7 +6,7 @@ harmless: a kernel may recover, as the sigmoid does, and a program may mask what
 
 import ast
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -14,8 +14,8 @@ import numpy as np
 
 from flowlab.engine import hooks
 from flowlab.engine.backward import Backward
-from flowlab.engine.calls import Call
 from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.origins.calls import Call
 from flowlab.engine.planner import Plan
 from flowlab.engine.run.program import kernel_at_work, merged_into, running_plans
 from flowlab.engine.state import Cell, State, eager_state
@@ -24,9 +24,12 @@ from flowlab.engine.values import Value
 from flowlab.explain.naming.names import function_word, name_of
 from flowlab.explain.naming.source import learner_sites
 from flowlab.messages import say
-from flowlab.mistakes import operands, reading
-from flowlab.mistakes.diagnosis import Spot, spot
-from flowlab.mistakes.silent import building, loops
+from flowlab.mistakes import loops, operands, reading, when
+from flowlab.mistakes.call_stack import call_now
+from flowlab.mistakes.clues import clue
+from flowlab.mistakes.silent import single_ops
+from flowlab.mistakes.training_lines import training_clues
+from flowlab.mistakes.walking import reachable
 from flowlab.mistakes.warning import warn
 from flowlab.ops.math.powers import EXP, EXPM1, LOG, LOG1P, POW, RSQRT, SIGMOID, SQRT
 from flowlab.ops.math.reductions import MEAN
@@ -41,10 +44,6 @@ _HUGE = 1e6  # No weight of a model that is learning gets this large.
 _MASKING_WORDS = re.compile(r"where|is_?(nan|inf|finite)|mask|nan_to_num|no_nan|check_numerics")
 _CLIPPING_WORDS = re.compile(r"clip|m(ax|in)imum|reduce_m(ax|in)|argm(ax|in)|softmax|exp$|categorical")
 _REMEDIES = {SQRT: "root", RSQRT: "root", POW: "power", EXP: "exp", EXPM1: "exp", MEAN: "empty"}
-_TRAINING_LINES = {
-    "rate": r"Optimizer\(|optimizers\.\w+\(|^\s*(lr|\w*rate)\s*=",
-    "trains": r"apply_gradients|assign_sub",
-}
 
 
 class Event(NamedTuple):
@@ -65,8 +64,8 @@ class Event(NamedTuple):
         return all(x is None or np.isfinite(x) for x in self.inputs)
 
 
-class _Trail:
-    """What is known of the trouble in one graph, or in eager execution."""
+class _Trouble:
+    """What is known of the NaNs in one graph, or in eager execution."""
 
     def __init__(self) -> None:
         self.looks: Counter[Hashable] = Counter()
@@ -75,8 +74,9 @@ class _Trail:
         self.told: Hashable = None  # The program that has had its warning.
 
 
-_eager = _Trail()
-_trained: Sequence[Tensor] = ()  # What the last gradients were taken for.
+_eager = _Trouble()
+# What the last few gradients were taken for, and in which cell. One loop may train several models.
+_trained: deque[tuple[Sequence[Tensor], int | None]] = deque(maxlen=4)
 _latest: tuple[Hashable, Node | None] = None, None  # The stretch of code that was last warned, and of what.
 
 
@@ -104,51 +104,52 @@ def _stretch(now: Call) -> Hashable:
     return hooks.cell, *around[-1:], *(id(code) for code, _ in learner_sites(now)[-1:])
 
 
+@when.float_error
 def check_kernel() -> None:
     if (found := kernel_at_work()) is None:
         return
     (node, inputs), runs = found, running_plans()
     plan = runs[0].plan if runs and isinstance(node, Operation) else None
     state = runs[0].state if runs else eager_state
-    trail: _Trail = vars(node.graph).setdefault("trail", _Trail()) if isinstance(node, Operation) else _eager
-    now = reading.call_now()
+    trouble = vars(node.graph).setdefault("trouble", _Trouble()) if isinstance(node, Operation) else _eager
+    now = call_now()
     program = (hooks.cell, None) if plan else _program(now)
     place = node if plan else (node.type, program, *node.call.sites[:1])
-    trail.looks[place] += 1
-    if trail.told == program or trail.looks[place] > _MOST_LOOKS or state.hypothetical:
+    trouble.looks[place] += 1
+    if trouble.told == program or trouble.looks[place] > _MOST_LOOKS or state.hypothetical:
         return
     if isinstance(node, Operation) and plan is None:  # A value is being worked out while the graph is built.
         return
     event = _event(node, inputs)
     if (variable := _diverged(plan, state)) is not None and (event or node.definition.effect == "writes"):
-        trail.told = program
-        _warn_of_divergence(variable, node, now)
+        trouble.told = program
+        _warn_of_divergence(variable, node, plan, now)
         return
     if event is None:
         return
     is_nan = bool(np.isnan(event.value))
     if plan is not None:  # A pass may have merged an op whose result is masked with one whose result is not.
-        node = next(
-            (x for x in (node, *merged_into(node)) if escapes(x.outputs[0], plan, is_nan=is_nan)), node
-        )
-        event = event._replace(node=node)
-    if plan is None and node.gradient_of is not None:
-        trail.pending = trail.pending or event
-    elif escapes(node.outputs[0], plan, is_nan=is_nan) if plan else not _is_masked_later(now, is_nan):
-        trail.told = program
-        _warn(event, trail, now)
+        unmasked = [x for x in (node, *merged_into(node)) if gets_out(x.outputs[0], plan, is_nan=is_nan)]
+    elif node.gradient_of is not None:
+        trouble.pending = trouble.pending or event
+        return
+    else:
+        unmasked = [] if _is_masked_later(now, is_nan) else [node]
+    if unmasked:
+        trouble.told = program
+        _warn(event._replace(node=unmasked[0]), trouble, now)
     elif event.is_first:
-        trail.masked = event
+        trouble.masked = event
 
 
+@when.each_backward_pass
 def check_gradients(backward: Backward) -> None:
     """Note what is being trained, and see whether what a tape's backward pass made reached its result."""
-    global _trained
-    _trained = backward.sources
+    _trained.appendleft((backward.sources, hooks.cell))
     if _eager.pending is not None:
         event, _eager.pending = _eager.pending, None
         if not all(np.isfinite(g.value).all() for g in backward.gradients if isinstance(g, EagerTensor)):
-            now = reading.call_now()
+            now = call_now()
             _eager.told = _program(now)
             _warn(event, _eager, now)
 
@@ -178,21 +179,18 @@ def _element(value: Any, index: tuple[Any, ...], shape: tuple[int, ...], node: N
     return array.flat[np.argmax(abs(array))]  # Of a whole input, the largest. A NaN counts as that.
 
 
-def escapes(tensor: Tensor, plan: Plan, *, is_nan: bool) -> bool:
+def gets_out(tensor: Tensor, plan: Plan, *, is_nan: bool) -> bool:
     """Whether a bad value gets to a fetch or a variable without passing an op that could mask it."""
     assert isinstance(tensor, SymbolicTensor)
     running = set(plan.operations)
-    pending, seen = [tensor], {tensor}
-    while pending:
-        x = pending.pop()
-        users = [op for op in x.users if op in running]
-        passing = [op for op in users if not _may_mask(op, x, is_nan)]
-        is_handled = len(passing) < len(users)
-        if (x in plan.fetches and not is_handled) or any(op.effect == "writes" for op in passing):
+
+    def passing(x: SymbolicTensor) -> list[Operation]:
+        return [op for op in x.users if op in running and not _may_mask(op, x, is_nan)]
+
+    for x in reachable(tensor, lambda x: (y for op in passing(x) for y in op.outputs if y.dtype.is_floating)):
+        is_handled = any(op in running and _may_mask(op, x, is_nan) for op in x.users)
+        if (x in plan.fetches and not is_handled) or any(op.effect == "writes" for op in passing(x)):
             return True
-        onward = {out for op in passing for out in op.outputs if out.dtype.is_floating} - seen
-        seen |= onward
-        pending += onward
     return False
 
 
@@ -215,16 +213,11 @@ def _is_masked_later(call: Call, is_nan: bool) -> bool:
 
     def is_tainted(node: ast.AST) -> bool:
         parts = (part for part in ast.walk(node) if part is not node or not isinstance(node, ast.Call))
-        return any(
-            part is origin or (isinstance(part, ast.Name | ast.Attribute) and ast.unparse(part) in names)
-            for part in parts
-        )
+        return any(part is origin or reading.is_one_of(part, names) for part in parts)
 
-    for here in reading.written_outwards(call):
+    for here in reading.excerpts_outwards(call):
         origin, names = here.node, set[str]()
-        line = next((node.lineno for node in here.around() if isinstance(node, ast.stmt)), 0)
-        later = [node for node in ast.walk(here.scope) if isinstance(node, ast.stmt) and node.lineno >= line]
-        for statement in sorted(later, key=lambda node: node.lineno):
+        for statement in here.onwards():
             if any(masks(node) for node in ast.walk(statement) if node is not origin):
                 return True
             if is_tainted(statement):
@@ -236,34 +229,26 @@ def _diverged(plan: Plan | None, state: State) -> tuple[Tensor, float] | None:
     """A variable that training has blown up, and its size."""
     handles = [op.outputs[0] for op in plan.operations if op.definition is VARIABLE_V2] if plan else []
     trained = [x for x in handles if sum(user.effect == "writes" for user in x.users) > 1]
-    for handle in (*trained, *(x.variable.edge for x in _trained if x.variable is not None)):
+    recent = [x for age, (xs, where) in enumerate(_trained) if not age or where == hooks.cell for x in xs]
+    for handle in (*trained, *(x.variable.edge for x in recent if x.variable is not None)):
         cell: Cell | None = handle.value if isinstance(handle, EagerTensor) else state.cells.get(handle)
-        is_weight = handle.dtype.is_floating and getattr(handle.variable, "trainable", False)
+        is_weight = handle.dtype.is_floating and operands.is_trainable(handle)
         value = None if cell is None else cell.value
         if is_weight and value is not None and (size := float(np.max(abs(value), initial=0))) > _HUGE:
             return handle, size
     return None
 
 
-def _warn_of_divergence(diverged: tuple[Tensor, float], node: Node, now: Call) -> None:
+def _warn_of_divergence(diverged: tuple[Tensor, float], node: Node, plan: Plan | None, now: Call) -> None:
     handle, size = diverged
-    note_told(now, node)
-    writers = [op for op in getattr(handle, "users", ()) if op.effect == "writes"][1:]
-    spots = [each for op in writers[-1:] for each in spot(op.call, "trains")]
-    if (here := reading.written(now)) is not None and (place := spot(now, "yours")):
-        for role, pattern in _TRAINING_LINES.items():
-            lines = [(n, text) for n, text in enumerate(here.syntax.lines, 1) if re.search(pattern, text)]
-            nearest = sorted(lines, key=lambda line: abs(line[0] - place[0].place.line))[:1]
-            at = [place[0].place._replace(line=n, text=text, span=None) for n, text in nearest]
-            spots += [Spot(each, say(f"spots.{role}")) for each in at]
-    forward = Event(node, 0, []).forward
-    text = say("nans.diverged", variable=handle, size=number(size))
-    warn("nan", now, text, [*spots, *spot(forward.call, "overflows")])
+    note_told(now, handle.op if isinstance(handle, SymbolicTensor) else node)  # Of every run that uses it.
+    clues = training_clues(handle, plan, now) + clue(Event(node, 0, []).forward.call, "overflows")
+    warn("nan", now, say("nans.diverged", variable=handle, size=number(size)), clues)
 
 
-def _warn(event: Event, trail: _Trail, now: Call) -> None:
+def _warn(event: Event, trouble: _Trouble, now: Call) -> None:
     note_told(now, event.node)
-    masked = trail.masked
+    masked = trouble.masked
     is_second = masked is not None and (not event.is_first or masked.node.call is event.forward.call)
     first = masked if masked is not None and is_second else event
     forward, is_gradient = first.forward, first.node.gradient_of is not None
@@ -279,8 +264,8 @@ def _warn(event: Event, trail: _Trail, now: Call) -> None:
         later = "nans.through_mask" if event.node.gradient_of else "nans.became"
         sentences.append(say(later, value=_spelt(event.value), node=name_of(event.forward)))
     sentences.append(say(f"nans.{_remedy(forward, first)}"))
-    spots = [*spot(event.forward.call, "spreads"), *spot(now, "ran")]
-    warn("nan", forward.call, " ".join(sentences), spots)
+    clues = clue(event.forward.call, "spreads") + clue(now, "ran")
+    warn("nan", forward.call, " ".join(sentences), clues)
 
 
 def _both(operands: Sequence[str]) -> str:
@@ -300,8 +285,7 @@ def _spelt(value: Any) -> str:
 
 def _is_multiplied(log: Node) -> bool:
     """As it is in a cross-entropy."""
-    here = reading.written(log.call)
-    user = None if here is None else next(here.around())
+    user = reading.excerpt(log.call).parent
     return isinstance(getattr(user, "op", None), ast.Mult) or reading.word_of(user) == "multiply"
 
 
@@ -309,12 +293,11 @@ def _remedy(forward: Node, event: Event) -> str:
     if forward.definition in (LOG, LOG1P):
         x = forward.inputs[0]
         near = [x, *x.op.inputs] if isinstance(x, SymbolicTensor) else [x]
-        makers = {building.maker_of(y) for y in near}
+        makers = {single_ops.maker_of(y) for y in near}
         is_zero = event.node is not forward or event.inputs[0] == 0
-        return next(
-            (f"log_of_{op.type.lower()}" for op in (SOFTMAX, SIGMOID) if op in makers),
-            ("log_in_entropy" if _is_multiplied(forward) else "log_of_zero") if is_zero else "log",
-        )
+        if makers & {SOFTMAX, SIGMOID}:
+            return "log_of_softmax" if SOFTMAX in makers else "log_of_sigmoid"
+        return ("log_in_entropy" if _is_multiplied(forward) else "log_of_zero") if is_zero else "log"
     if not event.is_first:
         return "infinite_input"
     return "division" if forward.has("divides") else _REMEDIES.get(forward.definition, "other")

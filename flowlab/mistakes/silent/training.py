@@ -11,7 +11,8 @@ from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Value
 from flowlab.explain.naming.names import function_word
 from flowlab.messages import say
-from flowlab.mistakes.diagnosis import made
+from flowlab.mistakes import operands
+from flowlab.mistakes.clues import made
 from flowlab.mistakes.warning import warn
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.variables.access import READ
@@ -42,7 +43,7 @@ def check_symmetry(nodes: Sequence[Node], value_of: Callable[[Tensor], Value]) -
 
 def _is_all_zero(handle: Tensor, value_of: Callable[[Tensor], Value]) -> bool:
     value = value_of(handle)
-    return value is not None and getattr(handle.variable, "trainable", False) and not np.any(value)
+    return value is not None and operands.is_trainable(handle) and not np.any(value)
 
 
 def skipped_updates(graph: Graph, plan: Plan) -> list[Operation]:

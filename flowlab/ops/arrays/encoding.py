@@ -13,8 +13,8 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import known_count, require_rank
-from flowlab.ops.shape_rules import axis_of
+from flowlab.ops.element_rules.axes import around_new_axis
+from flowlab.ops.shape_rules import axis_of, known_count, require_rank
 
 
 def _one_hot_spec(indices: Tensor, depth: Tensor, on_value: Tensor, off_value: Tensor, *, axis: int) -> Spec:
@@ -54,7 +54,9 @@ ONE_HOT = OpDef(
     formula="one_hot({indices}, {depth})",
     symbol="one-hot",
     elements=_Encoded(),
-).having("watched")
+    axes=around_new_axis(slice(1)),
+    defaults={"axis": -1},
+).having("watched", "portable")
 
 
 def one_hot(

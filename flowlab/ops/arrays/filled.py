@@ -1,6 +1,7 @@
 """Tensors filled with one value."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,24 @@ from flowlab.engine.gradient_rules import SHAPE_ONLY, Pullback
 from flowlab.engine.modes import executing_eagerly, op_scope
 from flowlab.engine.tensor_shape import Dimension
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.engine.values import settled
+from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.element_rules.linear import Moved
 from flowlab.ops.math.broadcasting import SHAPE, SUM_TO_SHAPE, shape_of
-from flowlab.ops.nn.arguments import check_unused
-from flowlab.ops.shape_rules import dims_from
+from flowlab.ops.readings import reads
+from flowlab.ops.shape_rules import dims_from, require_scalars
 
 _SMALL = 1000  # As in TensorFlow, fewer zeros or ones than this are one constant node.
 
 
+def blank(shape: Sequence[int], like: Array) -> Array:
+    """A new array of zeros, or of empty strings, in the dtype of `like`."""
+    return np.full(shape, b"", object) if like.dtype == object else np.zeros(shape, like.dtype)
+
+
 def _fill_spec(dims: Tensor, value: Tensor) -> Spec:
-    if value.dims:
-        raise fail(ValueError, "ops.needs_scalar", x=value, shape=value.dims)
+    require_scalars(value)
     return value.dtype, dims_from(dims)
 
 
@@ -35,7 +41,6 @@ FILL = OpDef(
     infer=_fill_spec,
     gradient=[None, Pullback("Σ {g}", lambda g, dims, value, out: SUM_TO_SHAPE(g, []))],
     formula="fill({dims}, {value})",
-    symbol="fill",
     elements=Moved(slice(1, 2)),
 )
 
@@ -44,6 +49,11 @@ def fill(dims: Any, value: Any, name: str | None = None, layout: None = None) ->
     """A tensor of shape `dims` with `value` everywhere."""
     check_unused(layout=layout)
     return FILL([dims] if isinstance(dims, int) and executing_eagerly() else dims, value, name=name)
+
+
+@reads(FILL.type)
+def _read_fill(dims: Tensor, value: Tensor, *, index_type: Any = None, name: str) -> Tensor:
+    return FILL(dims, value, name=name)
 
 
 def zeros(shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: None = None) -> Tensor:
@@ -58,11 +68,13 @@ def ones(shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layou
     return _filled(shape, 1, dtype, name or "ones")
 
 
+@reads("ZerosLike")
 def zeros_like(tensor: Any, dtype: Any = None, name: str | None = None, optimize: bool = True) -> Tensor:
     """Zeros in the shape of `tensor`."""
     return _filled_like(tensor, 0, dtype, name or "zeros_like", optimize)
 
 
+@reads("OnesLike")
 def ones_like(tensor: Any, dtype: Any = None, name: str | None = None, optimize: bool = True) -> Tensor:
     """Ones in the shape of `tensor`."""
     return _filled_like(tensor, 1, dtype, name or "ones_like", optimize)
@@ -75,7 +87,6 @@ EYE = OpDef(
     infer=lambda shape, *, dtype: (dtype, dims_from(shape)),
     gradient=SHAPE_ONLY,
     formula="eye({shape})",
-    symbol="eye",
 )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from flowlab.engine import shapes
 from flowlab.engine.definition import ANY, BOOL, INDEX, VARIABLE, OpDef, Spec
 from flowlab.engine.dispatch import convert
+from flowlab.engine.element_rule import Site, Sources
 from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.modes import graph_for, op_scope
 from flowlab.engine.slices import IndexedSlices, SlicedGradient
@@ -17,11 +18,11 @@ from flowlab.engine.state import Cell
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import blank, known_int, require_least_rank, spelt
+from flowlab.ops.arrays.filled import blank
 from flowlab.ops.arrays.reshaping import RESHAPE
 from flowlab.ops.element_rules.linear import MOVED, SUMMED, LookedUp
 from flowlab.ops.math.broadcasting import shape_of
-from flowlab.ops.shape_rules import axis_of, dims_from
+from flowlab.ops.shape_rules import axis_of, dims_from, known_int, require_least_rank, shape_error
 
 _LARGE_TABLE = 1 << 16  # With fewer elements, copying it at each update is as quick.
 
@@ -55,15 +56,8 @@ def _gather_spec(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: i
     along = axis_of(params, along, len(params.dims))
     shared = batch_dims if batch_dims >= 0 else batch_dims + len(indices.dims)
     if not 0 <= shared <= along or not shapes.compatible(params.dims[:shared], indices.dims[:shared]):
-        raise batch_mismatch(params, indices, batch_dims)
+        raise shape_error("indexing.batch", params, indices, shared=batch_dims)
     return params.dtype, params.dims[:along] + indices.dims[shared:] + params.dims[along + 1 :]
-
-
-def batch_mismatch(params: Tensor, indices: Tensor, batch_dims: int) -> ValueError:
-    x_shape, y_shape = spelt(params), spelt(indices)
-    return fail(
-        ValueError, "indexing.batch", x=params, y=indices, x_shape=x_shape, y_shape=y_shape, shared=batch_dims
-    )
 
 
 def _rows_spec(picked: Tensor, indices: Tensor) -> Spec:
@@ -79,7 +73,6 @@ AS_ROWS = OpDef(
     infer=_rows_spec,
     gradient=[Pullback("reshape({g})", lambda g, picked, indices, out: RESHAPE(g, shape_of(picked))), None],
     formula="rows({picked})",
-    symbol="rows",
     elements=MOVED,
 )
 
@@ -114,6 +107,16 @@ def _gather_from_variable(params: Cell, indices: Array, axis: Array, *, batch_di
         return picked if indices.ndim else picked.copy()  # For a single index NumPy may give a view.
 
 
+def _gathered_axes(site: Site) -> dict[int, Sources]:
+    params, indices, axis = site.inputs
+    axes, shared = range(params.ndim), site.node.attrs["batch_dims"]
+    along, shared = axis.item() % params.ndim, shared + indices.ndim * (shared < 0)
+    return {
+        0: [*axes[:along], *[None] * (indices.ndim - shared), *axes[along + 1 :]],
+        1: [*range(shared), *[None] * (along - shared), *range(shared, indices.ndim)],
+    }
+
+
 GATHER: OpDef = OpDef(
     "GatherV2",
     {"params": ANY, "indices": INDEX, "axis": INDEX},
@@ -124,7 +127,9 @@ GATHER: OpDef = OpDef(
     symbol="gather",
     rearranges=True,
     elements=LookedUp(),
-).having("selects")
+    axes=_gathered_axes,
+    defaults={"batch_dims": 0},
+).having("selects", "portable")
 
 # It reads only what it picks, so that an update of a few rows need not leave the old table intact.
 VARIABLE_GATHER = replace(
@@ -216,15 +221,7 @@ def _masked_spec(tensor: Tensor, mask: Tensor, *, axis: int) -> Spec:
         return tensor.dtype, None
     end = axis + len(mask.dims)
     if not shapes.compatible(tensor.dims[axis:end], mask.dims):
-        raise fail(
-            ValueError,
-            "indexing.mask",
-            x=tensor,
-            y=mask,
-            x_shape=spelt(tensor),
-            y_shape=spelt(mask),
-            axis=axis,
-        )
+        raise shape_error("indexing.mask", tensor, mask, axis=axis)
     return tensor.dtype, (*tensor.dims[:axis], None, *tensor.dims[end:])
 
 

@@ -3,17 +3,19 @@
 import operator
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from flowlab.engine import dtypes, shapes
-from flowlab.engine.calls import public
 from flowlab.engine.definition import ANY, INDEX, VARIABLE, OpDef, Spec
 from flowlab.engine.dispatch import convert, holds_tensors
+from flowlab.engine.element_rule import Site, Sources
 from flowlab.engine.gradient_rules import STATE_CHANGE, Pullback
 from flowlab.engine.kernels import screen
 from flowlab.engine.modes import op_scope
+from flowlab.engine.origins.calls import public
 from flowlab.engine.shapes import Dims
 from flowlab.engine.state import Cell
 from flowlab.engine.static_values import constant_dims
@@ -21,16 +23,17 @@ from flowlab.engine.tensors import EagerTensor, Operand, Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
 from flowlab.ops.arrays import gathering
-from flowlab.ops.arrays.array_rules import blank, per_axis, require_rank, spelt
+from flowlab.ops.arrays.filled import blank
 from flowlab.ops.arrays.joining import stack
 from flowlab.ops.element_rules.linear import MOVED, Moved
-from flowlab.ops.math.broadcasting import SHAPE, shape_of
+from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.casting import cast
-from flowlab.ops.shape_rules import dims_from
+from flowlab.ops.shape_rules import dims_from, require_rank, shape_error, spelt
 from flowlab.ops.variables import access
 
 # An index travels as three vectors (begin, end, strides) and these attributes. Bit i of a mask is about item i.
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+NO_MASKS = dict.fromkeys(_MASKS, 0)
 _BOUNDS = {"begin": INDEX, "end": INDEX, "strides": INDEX}
 _UNKNOWN = "?"  # A bound that only a run will know.
 
@@ -69,6 +72,10 @@ def _index(begin: Array, end: Array, strides: Array, masks: dict[str, int]) -> t
     return _cached_index(tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist()), **masks)
 
 
+def _count_indexed(items: Sequence[Any]) -> int:
+    return sum(item is not None and item is not ... for item in items)
+
+
 def _sliced_dims(input: Tensor, bounds: Sequence[Tensor], masks: dict[str, int]) -> Dims:
     for vector in bounds:
         require_rank(vector, 1)
@@ -81,9 +88,9 @@ def _sliced_dims(input: Tensor, bounds: Sequence[Tensor], masks: dict[str, int])
         return None
     begin, end, strides = ([_UNKNOWN if n is None else n for n in vector] for vector in known)
     items = list(_items(begin, end, strides, **masks))
-    indexed = sum(item is not None and item is not ... for item in items)
+    indexed = _count_indexed(items)
     if indexed > len(input.dims):
-        raise fail(ValueError, "indexing.too_many", x=input, shape=spelt(input), given=indexed)
+        raise shape_error("indexing.too_many", input, given=indexed)
     axes = enumerate(input.dims)
     dims: list[int | None] = []
     for item in items:
@@ -96,9 +103,7 @@ def _sliced_dims(input: Tensor, bounds: Sequence[Tensor], masks: dict[str, int])
         else:
             axis, size = next(axes)
             if item != _UNKNOWN and size is not None and not -size <= item < size:
-                raise fail(
-                    ValueError, "indexing.out_of_range", x=input, shape=spelt(input), index=item, axis=axis
-                )
+                raise shape_error("indexing.out_of_range", input, index=item, axis=axis)
     return tuple(dims)
 
 
@@ -132,6 +137,22 @@ def _inline_slice(input: Tensor, *bounds: Tensor, **masks: int) -> str:
     return f"{{input}}[{index}]" if index and keeps_an_axis else ""
 
 
+def _sliced_axes(site: Site) -> dict[int, Sources]:
+    """An axis that is read backwards is not kept."""
+    input, begin, end, strides = site.inputs
+    items, axes = _index(begin, end, strides, site.node.attrs), iter(range(input.ndim))
+    sources: list[int | None] = []
+    for item in items:
+        if item is ...:
+            sources += islice(axes, input.ndim - _count_indexed(items))
+        elif item is None:
+            sources.append(None)
+        else:
+            axis = next(axes)
+            sources += [axis if item.step > 0 else None] if isinstance(item, slice) else []
+    return {0: sources}
+
+
 STRIDED_SLICE: OpDef = OpDef(
     "StridedSlice",
     {"input": ANY, **_BOUNDS},
@@ -152,7 +173,9 @@ STRIDED_SLICE: OpDef = OpDef(
     symbol="[:]",
     rearranges=True,
     elements=MOVED,
-).having("selects")
+    axes=_sliced_axes,
+    defaults=NO_MASKS,
+).having("selects", "portable")
 
 
 def _put_back(shape: Array, begin: Array, end: Array, strides: Array, dy: Array, **masks: int) -> Array:
@@ -251,7 +274,7 @@ def getitem(x: Operand, index: Any) -> Tensor:
     if _is_mask(index):
         return gathering.boolean_mask(x, index)
     bounds = []
-    masks = dict.fromkeys(_MASKS, 0)
+    masks = dict(NO_MASKS)
     for position, item in enumerate(index if isinstance(index, tuple | list) else (index,)):
         bit = 1 << position
         if isinstance(item, slice):
@@ -299,56 +322,3 @@ def _vector(numbers: list[Any], x: Operand) -> Tensor:
         return stack(numbers)
     vector = np.array(numbers, np.int64 if any(abs(number) >= 2**31 for number in numbers) else np.int32)
     return convert(vector, vector.dtype, "stack", like=x.edge)
-
-
-def _window_spec(input: Tensor, begin: Tensor, size: Tensor) -> Spec:
-    starts, lengths = per_axis(input, begin, "begin"), per_axis(input, size, "size")
-    if starts is None or lengths is None:
-        return input.dtype, None
-    dims = []
-    for whole, start, length in zip(input.dims or (None,) * len(starts), starts, lengths, strict=False):
-        overruns = whole is not None and (start or 0) + max(length or 0, 0) > whole
-        if overruns or (start or 0) < 0 or (length or 0) < -1:
-            raise fail(
-                ValueError,
-                "indexing.window",
-                x=input,
-                shape=spelt(input),
-                begin=list(starts),
-                size=list(lengths),
-            )
-        dims.append(length if length != -1 else None if whole is None or start is None else whole - start)
-    return input.dtype, tuple(dims)
-
-
-def _window(input: Array, begin: Array, size: Array) -> Array:
-    index: list[Any] = []
-    for whole, start, length in zip(input.shape, begin.tolist(), size.tolist(), strict=True):
-        stop = whole if length == -1 else start + length
-        if not 0 <= start <= stop <= whole:
-            raise ValueError
-        index.append(slice(start, stop))
-    return settled(input[(*index, ...)])
-
-
-def _window_back(g: Tensor, input: Tensor, begin: Tensor, size: Tensor, out: Tensor) -> Tensor:
-    end = begin + SHAPE(g, out_type=begin.dtype.base_dtype)
-    return STRIDED_SLICE_GRAD(shape_of(input), begin, end, begin * 0 + 1, g, **dict.fromkeys(_MASKS, 0))
-
-
-SLICE = OpDef(
-    "Slice",
-    {"input": ANY, "begin": INDEX, "size": INDEX},
-    kernel=_window,
-    infer=_window_spec,
-    gradient=[Pullback("put_back({g}, zeros_like({input}))", _window_back), None, None],
-    formula="slice({input}, {begin}, {size})",
-    symbol="slice",
-    rearranges=True,
-    elements=MOVED,
-).having("selects")
-
-
-def slice_(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
-    """The block that starts at `begin` and has shape `size`. A size of -1 takes the rest of its axis."""
-    return SLICE(input_, begin, size, name=name)

@@ -18,15 +18,25 @@ from flowlab.engine.tensor_shape import Dimension
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import known_int, require_rank, spelt, unknown_sizes, with_size
+from flowlab.ops.arguments import check_positive
 from flowlab.ops.arrays.filled import zeros_like
 from flowlab.ops.arrays.gathering import BOOLEAN_MASK, sliced
 from flowlab.ops.arrays.reshaping import with_new_axis
+from flowlab.ops.element_rules.axes import around_new_axis, kept_by, reduced
 from flowlab.ops.element_rules.linear import EVERY, MOVED, Moved
 from flowlab.ops.identity import IDENTITY
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.casting import cast
-from flowlab.ops.shape_rules import axis_of, same_dims
+from flowlab.ops.readings import reads
+from flowlab.ops.shape_rules import (
+    axis_of,
+    known_int,
+    require_rank,
+    same_dims,
+    shape_error,
+    unknown_sizes,
+    with_size,
+)
 
 
 def _pack_spec(*values: Tensor, axis: int) -> Spec:
@@ -46,10 +56,11 @@ PACK = OpDef(
         "unstack({g})", lambda gs, node, wanted: UNPACK.node(gs[0], num=len(wanted), **node.attrs).outputs
     ),
     formula="stack({values})",
-    symbol="stack",
     rearranges=True,
     elements=Moved(EVERY),
-)
+    axes=around_new_axis(EVERY),
+    defaults={"axis": 0},
+).having("portable")
 
 
 def _unpack_specs(value: Tensor, *, num: int, axis: int) -> list[Spec]:
@@ -57,9 +68,7 @@ def _unpack_specs(value: Tensor, *, num: int, axis: int) -> list[Spec]:
         return [(value.dtype, None)] * num
     axis = axis_of(value, axis, len(value.dims))
     if value.dims[axis] not in (None, num):
-        raise fail(
-            ValueError, "ops.unstack_count", x=value, shape=shapes.spell(value.dims), axis=axis, num=num
-        )
+        raise shape_error("ops.unstack_count", value, axis=axis, num=num)
     return [(value.dtype, value.dims[:axis] + value.dims[axis + 1 :])] * num
 
 
@@ -84,11 +93,12 @@ UNPACK: OpDef = OpDef(
         "stack({g})", lambda gs, node, wanted: [PACK(*or_zeros(gs, node.outputs), axis=node.attrs["axis"])]
     ),
     formula="unstack({value})",
-    symbol="unstack",
     many_outputs=True,
     rearranges=True,
     elements=MOVED,
-)
+    axes=reduced,
+    defaults={"axis": 0},
+).having("portable")
 
 
 def stack(values: Any, axis: int = 0, name: str = "stack") -> Tensor:
@@ -108,7 +118,7 @@ def unstack(value: Any, num: int | None = None, axis: int = 0, name: str = "unst
     if num is None and value.dims is not None:
         num = value.dims[axis_of(value, axis, len(value.dims))]
     if num is None:
-        raise fail(ValueError, "ops.unstack_unknown", x=value, shape=shapes.spell(value.dims), axis=axis)
+        raise shape_error("ops.unstack_unknown", value, axis=axis)
     return list(UNPACK.node(value, num=int(num), axis=axis, name=name).outputs)
 
 
@@ -124,9 +134,7 @@ def _concat_spec(axis: Tensor, *values: Tensor) -> Spec:
     others: shapes.Dims = with_size(dims, along, None)
     for x, x_dims in ranked:
         if len(x_dims) != len(dims) or not shapes.compatible(others, with_size(x_dims, along, None)):
-            raise fail(
-                ValueError, "arrays.concat", x=first, y=x, x_shape=spelt(first), y_shape=spelt(x), axis=along
-            )
+            raise shape_error("arrays.concat", first, x, axis=along)
         others = shapes.merged(others, with_size(x_dims, along, None))
     sizes = tuple(None if x.dims is None else x.dims[along] for x in values)
     return values[0].dtype, with_size(others or (), along, sum(sizes) if shapes.is_known(sizes) else None)
@@ -165,10 +173,17 @@ CONCAT: OpDef = OpDef(
     infer=_concat_spec,
     gradient=Joint("split({g})", _concat_back, takes_slices=True),
     formula="concat({values})",
-    symbol="concat",
     rearranges=True,
     elements=Moved(slice(1, None)),
+    axes=kept_by(slice(1, None)),
 )
+
+
+@reads(CONCAT.type)
+def _read_concat(*inputs: Tensor, name: str) -> Tensor:
+    """TensorFlow gives the axis last, and flowlab first. Nothing else among them can be a scalar."""
+    axis, *values = inputs if inputs[0].dims == () else (inputs[-1], *inputs[:-1])
+    return CONCAT(axis, *values, name=name)
 
 
 def concat(values: Any, axis: Any, name: str | None = "concat") -> Tensor:
@@ -206,15 +221,7 @@ def _even_specs(split_dim: Tensor, value: Tensor, *, num_split: int) -> list[Spe
         return [(value.dtype, unknown_sizes(value.ndim))] * num_split
     size = value.dims[axis]
     if size is not None and size % num_split:
-        raise fail(
-            ValueError,
-            "arrays.split_evenly",
-            x=value,
-            shape=spelt(value),
-            axis=axis,
-            size=size,
-            parts=num_split,
-        )
+        raise shape_error("arrays.split_evenly", value, axis=axis, size=size, parts=num_split)
     return [(value.dtype, with_size(value.dims, axis, size and size // num_split))] * num_split
 
 
@@ -229,11 +236,11 @@ SPLIT = OpDef(
         "concat({g})", lambda gs, node, wanted: [None, CONCAT(node.inputs[0], *or_zeros(gs, node.outputs))]
     ),
     formula="split({value})",
-    symbol="split",
     many_outputs=True,
     rearranges=True,
     elements=Moved(slice(1, 2)),
-)
+    axes=kept_by(slice(1, 2)),
+).having("portable")
 
 
 def _with_rest(sizes: Sequence[Any], whole: int | None) -> list[Any]:
@@ -251,9 +258,7 @@ def _uneven_specs(value: Tensor, size_splits: Tensor, split_dim: Tensor, *, num_
     sizes = _with_rest(given, whole)
     misfit = whole is not None and None not in sizes and (sum(sizes) != whole or min(sizes) < 0)
     if misfit or given.count(-1) > 1 or len(given) != num_split:
-        raise fail(
-            ValueError, "arrays.split_sizes", x=value, shape=spelt(value), axis=axis, sizes=list(given)
-        )
+        raise shape_error("arrays.split_sizes", value, axis=axis, sizes=list(given))
     return [(value.dtype, with_size(value.dims, axis, size)) for size in sizes]
 
 
@@ -269,11 +274,11 @@ SPLIT_V: OpDef = OpDef(
         lambda gs, node, wanted: [CONCAT(node.inputs[2], *or_zeros(gs, node.outputs)), None, None],
     ),
     formula="split({value}, {size_splits})",
-    symbol="split",
     many_outputs=True,
     rearranges=True,
     elements=MOVED,
-)
+    axes=kept_by(slice(1)),
+).having("portable")
 
 
 def split(
@@ -284,8 +289,7 @@ def split(
         raise fail(TypeError, "arrays.split_order")
     if isinstance(num_or_size_splits, int | np.integer | Dimension):
         parts = int(num_or_size_splits)
-        if parts < 1:
-            raise fail(ValueError, "arrays.not_positive", argument="num_or_size_splits", value=parts)
+        check_positive(num_or_size_splits=parts)
         return list(SPLIT.node(axis, value, num_split=parts, name=name or "split").outputs)
     sizes = convert(num_or_size_splits)
     require_rank(sizes, 1)

@@ -12,7 +12,7 @@ from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import blank, spelt
+from flowlab.ops.arrays.filled import blank
 from flowlab.ops.arrays.gathering import check_range, gather
 from flowlab.ops.arrays.joining import or_zeros
 from flowlab.ops.arrays.reshaping import RESHAPE
@@ -21,6 +21,7 @@ from flowlab.ops.element_rules.linear import MOVED, Moved
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.comparisons import EQUAL
 from flowlab.ops.math.selection import SELECT_V2
+from flowlab.ops.shape_rules import shape_error
 
 
 def _row_dims(data: Tensor, labels: Tensor) -> Dims:
@@ -28,9 +29,7 @@ def _row_dims(data: Tensor, labels: Tensor) -> Dims:
     if data.dims is None or labels.dims is None:
         return None
     if not shapes.compatible(data.dims[: len(labels.dims)], labels.dims):
-        raise fail(
-            ValueError, "indexing.prefix", x=data, y=labels, x_shape=spelt(data), y_shape=spelt(labels)
-        )
+        raise shape_error("indexing.prefix", data, labels)
     return data.dims[len(labels.dims) :]
 
 
@@ -57,7 +56,6 @@ PARTITION = OpDef(
     infer=_partition_specs,
     gradient=Joint("stitch({g})", _partition_back),
     formula="partition({data}, {partitions})",
-    symbol="partition",
     many_outputs=True,
     elements=MOVED,
 )
@@ -120,7 +118,6 @@ STITCH: OpDef = OpDef(
     infer=_stitch_spec,
     gradient=Joint("gather({g}) × kept", _stitch_back),
     formula="stitch({indices_then_data})",
-    symbol="stitch",
     elements=Moved(lambda site: slice(len(site.inputs) // 2, None)),
 )
 

@@ -14,20 +14,13 @@ from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import known_count, spelt
 from flowlab.ops.arrays.reshaping import expand_dims, reshape
 from flowlab.ops.math.arithmetic import ADD_V2
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.reductions import reduce_sum
-from flowlab.ops.shape_rules import axis_of, broadcast_dims
+from flowlab.ops.shape_rules import axis_of, broadcast_dims, known_count, require_scalars
 
 _NARROWEST_FIRST = (dtypes.int32, dtypes.int64, dtypes.float16, dtypes.float32, dtypes.float64)
-
-
-def _require_scalars(*tensors: Tensor) -> None:
-    for x in tensors:
-        if x.dims:
-            raise fail(ValueError, "ops.needs_scalar", x=x, shape=spelt(x))
 
 
 def _length(start: Array, limit: Array, delta: Array) -> int:
@@ -39,7 +32,7 @@ def _length(start: Array, limit: Array, delta: Array) -> int:
 
 
 def _range_spec(*bounds: Tensor) -> Spec:
-    _require_scalars(*bounds)
+    require_scalars(*bounds)
     values = [value for value in map(constant_value, bounds) if value is not None]
     return bounds[0].dtype, (_length(*values) if len(values) == len(bounds) else None,)
 
@@ -53,8 +46,7 @@ RANGE = OpDef(
     infer=_range_spec,
     gradient=DISCRETE,
     formula="range({start}, {limit}, {delta})",
-    symbol="range",
-)
+).having("portable")
 
 
 def range_(
@@ -73,7 +65,7 @@ def range_(
 
 
 def _linspace_spec(start: Tensor, stop: Tensor, num: Tensor) -> Spec:
-    _require_scalars(start, stop)
+    require_scalars(start, stop)
     return start.dtype, (known_count(num, "num"),)
 
 
@@ -95,7 +87,6 @@ LINSPACE: OpDef = OpDef(
         ),
     ],
     formula="linspace({start}, {stop}, {num})",
-    symbol="linspace",
 )
 
 

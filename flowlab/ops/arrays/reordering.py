@@ -10,9 +10,9 @@ from flowlab.engine.static_values import constant_dims
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import either, require_least_rank, require_rank, require_shape
+from flowlab.ops.arguments import either
 from flowlab.ops.element_rules.linear import MOVED
-from flowlab.ops.shape_rules import axis_of, same_dims
+from flowlab.ops.shape_rules import axis_of, require_least_rank, require_rank, require_shape, same_dims
 
 
 def _known_axes(x: Tensor, axes: Tensor) -> list[int]:
@@ -36,10 +36,9 @@ REVERSE: OpDef = OpDef(
     infer=_reverse_spec,
     gradient=[Pullback("reverse({g}, {axis})", lambda g, tensor, axis, out: REVERSE(g, axis)), None],
     formula="reverse({tensor}, {axis})",
-    symbol="reverse",
     rearranges=True,
     elements=MOVED,
-)
+).having("portable")
 
 
 def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
@@ -65,7 +64,6 @@ ROLL: OpDef = OpDef(
         None,
     ],
     formula="roll({input}, {shift})",
-    symbol="roll",
     elements=MOVED,
 )
 

@@ -15,11 +15,19 @@ from flowlab.engine.static_values import constant_dims, constant_value
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import either, known_int, per_axis, require_rank, spelt, unknown_sizes
+from flowlab.ops.arguments import either
 from flowlab.ops.element_rules.linear import MOVED
 from flowlab.ops.math import complex_numbers
 from flowlab.ops.math.broadcasting import SHAPE, shape_of
-from flowlab.ops.shape_rules import axis_of
+from flowlab.ops.shape_rules import (
+    axis_of,
+    known_int,
+    per_axis,
+    require_rank,
+    shape_error,
+    spelt,
+    unknown_sizes,
+)
 
 SIZE = OpDef(
     "Size",
@@ -29,8 +37,8 @@ SIZE = OpDef(
     foresee=lambda input, *, out_type: shapes.element_count(input.dims),
     gradient=SHAPE_ONLY,
     formula="size({input})",
-    symbol="size",
-).having("measures")
+    defaults={"out_type": dtypes.int32},
+).having("measures", "portable")
 
 RANK = OpDef(
     "Rank",
@@ -40,13 +48,12 @@ RANK = OpDef(
     foresee=lambda input: input.ndim,
     gradient=SHAPE_ONLY,
     formula="rank({input})",
-    symbol="rank",
-).having("measures")
+).having("measures", "portable")
 
 
 def shape(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:
     """The size of each axis, as a tensor. Unlike `input.shape`, a run knows all of them."""
-    return _measured(SHAPE, input, name, out_type=dtypes.as_dtype(out_type))
+    return _measured(SHAPE, input, name, out_type=dtypes.as_dtype(out_type or dtypes.int32))
 
 
 def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> list[Tensor]:
@@ -56,7 +63,13 @@ def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -
 
 def size(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:
     """The number of elements."""
-    return _measured(SIZE, input, name, out_type=dtypes.as_dtype(out_type))
+    return _measured(SIZE, input, name, out_type=dtypes.as_dtype(out_type or dtypes.int32))
+
+
+def size_along(x: Tensor, axis: int) -> Any:
+    """One of a tensor's sizes: a number where it is known, else a tensor."""
+    size = x.dims[axis] if x.dims else None
+    return shape(x)[axis] if size is None else size
 
 
 def rank(input: Any, name: str | None = None) -> Tensor:
@@ -137,10 +150,9 @@ RESHAPE: OpDef = OpDef(
     infer=_reshape_spec,
     gradient=[_back_to_shape("tensor"), None],
     formula="reshape({tensor}, {shape})",
-    symbol="reshape",
     rearranges=True,
     elements=MOVED,
-).having("passes_on", "views")
+).having("passes_on", "views", "portable")
 
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
@@ -177,7 +189,7 @@ EXPAND_DIMS = OpDef(
     symbol="expand",
     rearranges=True,
     elements=MOVED,
-).having("passes_on", "views")
+).having("passes_on", "views", "portable")
 
 
 def expand_dims(input: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
@@ -197,7 +209,7 @@ def _squeeze_spec(input: Tensor, *, squeeze_dims: tuple[int, ...]) -> Spec:
     axes = [axis_of(input, axis, len(dims)) for axis in squeeze_dims]
     for axis in axes:
         if dims[axis] not in (1, None):
-            raise fail(ValueError, "arrays.squeeze", x=input, shape=spelt(input), axis=axis, size=dims[axis])
+            raise shape_error("arrays.squeeze", input, axis=axis, size=dims[axis])
     return input.dtype, tuple(size for axis, size in enumerate(dims) if axis not in axes)
 
 
@@ -209,10 +221,10 @@ SQUEEZE = OpDef(
     infer=_squeeze_spec,
     gradient=[_back_to_shape("input")],
     formula="squeeze({input})",
-    symbol="squeeze",
     rearranges=True,
     elements=MOVED,
-).having("passes_on", "views")
+    defaults={"squeeze_dims": ()},
+).having("passes_on", "views", "portable")
 
 
 def squeeze(input: Any, axis: Any = None, name: str | None = None, squeeze_dims: Any = None) -> Tensor:
@@ -220,6 +232,12 @@ def squeeze(input: Any, axis: Any = None, name: str | None = None, squeeze_dims:
     axis = either("axis", axis, "squeeze_dims", squeeze_dims)
     axes = () if axis is None else tuple(dict.fromkeys(map(int, np.ravel(axis))))
     return SQUEEZE(input, squeeze_dims=axes, name=name)
+
+
+def without_column(x: Tensor, other: Tensor) -> Tensor:
+    """`x` without a last axis of size 1 that `other` lacks."""
+    has_column = x.dims and other.ndim == len(x.dims) - 1 and x.dims[-1] in (1, None)
+    return squeeze(x, -1) if has_column else x
 
 
 def _inverse_spec(x: Tensor) -> Spec:
@@ -241,7 +259,6 @@ INVERT_PERMUTATION = OpDef(
     infer=_inverse_spec,
     gradient=DISCRETE,
     formula="inverse({x})",
-    symbol="inverse",
 )
 
 
@@ -275,7 +292,8 @@ TRANSPOSE: OpDef = OpDef(
     symbol="ᵀ",
     rearranges=True,
     elements=MOVED,
-).having("views")
+    axes=lambda site: {0: (site.inputs[1] % site.out.ndim).tolist()},
+).having("views", "portable")
 
 AXES_BACKWARDS = OpDef(
     "AxesBackwards",

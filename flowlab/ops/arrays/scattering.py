@@ -13,17 +13,15 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, settled
-from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import blank, require_least_rank, spelt
-from flowlab.ops.arrays.filled import FILL, ones_like, zeros_like
-from flowlab.ops.arrays.gathering import batch_mismatch, check_range, looked_up
+from flowlab.ops.arrays.filled import FILL, blank, ones_like, zeros_like
+from flowlab.ops.arrays.gathering import check_range, looked_up
 from flowlab.ops.arrays.reshaping import RESHAPE
 from flowlab.ops.arrays.tiling import POSITIONS
 from flowlab.ops.element_rules.linear import MOVED, Linear, Moved
 from flowlab.ops.math.broadcasting import BROADCAST_TO, shape_of
 from flowlab.ops.math.comparisons import EQUAL
 from flowlab.ops.math.selection import SELECT_V2
-from flowlab.ops.shape_rules import dims_from
+from flowlab.ops.shape_rules import dims_from, require_least_rank, shape_error
 
 
 def _selector(shape: tuple[int, ...], indices: Array, batch_dims: int = 0) -> tuple[Any, ...]:
@@ -42,34 +40,25 @@ def _picked_dims(whole: Dims, indices: Tensor, batch_dims: int = 0) -> Dims:
     if whole is None or indices.dims is None or (depth := indices.dims[-1]) is None:
         return None
     if batch_dims + depth > len(whole):
-        raise fail(
-            ValueError, "indexing.coordinates", x=indices, shape=spelt(indices), whole=shapes.spell(whole)
-        )
+        raise shape_error("indexing.coordinates", indices, whole=shapes.spell(whole))
     return indices.dims[:-1] + whole[batch_dims + depth :]
 
 
 def _check_updates(whole: Dims, indices: Tensor, updates: Tensor, batch_dims: int = 0) -> None:
     wanted = _picked_dims(whole, indices, batch_dims)
     if not shapes.compatible(wanted, updates.dims):
-        raise fail(
-            ValueError, "indexing.updates", x=updates, shape=spelt(updates), wanted=shapes.spell(wanted)
-        )
+        raise shape_error("indexing.updates", updates, wanted=shapes.spell(wanted))
 
 
 def _gather_spec(params: Tensor, indices: Tensor, *, batch_dims: int) -> Spec:
-    if (
-        params.dims
-        and indices.dims
-        and not shapes.compatible(params.dims[:batch_dims], indices.dims[:batch_dims])
-    ):
-        raise batch_mismatch(params, indices, batch_dims)
+    if not shapes.compatible(*(x.dims[:batch_dims] if x.dims else None for x in (params, indices))):
+        raise shape_error("indexing.batch", params, indices, shared=batch_dims)
     return params.dtype, _picked_dims(params.dims, indices, batch_dims)
 
 
 def _gather_back(g: Tensor, params: Tensor, indices: Tensor, out: Tensor, batch_dims: int) -> Tensor:
-    if (
-        not batch_dims and indices.dims is not None and indices.dims[1:] == (1,)
-    ):  # Whole rows, as `gather` picks.
+    # Whole rows, as `gather` picks.
+    if not batch_dims and indices.dims is not None and indices.dims[1:] == (1,):
         return looked_up(g, indices[:, 0], params)
     return SCATTER_ND(indices, g, shape_of(params), batch_dims=batch_dims)
 
@@ -88,7 +77,8 @@ GATHER_ND: OpDef = OpDef(
     formula="{params}[{indices}]",
     symbol="gather",
     elements=MOVED,
-).having("selects")
+    defaults={"batch_dims": 0},
+).having("selects", "portable")
 
 
 def gather_nd(params: Any, indices: Any, name: str | None = None, batch_dims: int = 0) -> Tensor:

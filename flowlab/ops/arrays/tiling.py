@@ -15,13 +15,22 @@ from flowlab.engine.static_values import constant_dims, constant_value
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import choice, per_axis, require_rank, spelt, unknown_sizes, with_size
+from flowlab.ops.arguments import check_choice
+from flowlab.ops.arrays.cropping import SLICE
 from flowlab.ops.arrays.gathering import GATHER_GRAD
-from flowlab.ops.arrays.indexing import SLICE
 from flowlab.ops.arrays.reshaping import RESHAPE, size
 from flowlab.ops.element_rules.linear import MOVED, Moved
 from flowlab.ops.math.broadcasting import BROADCAST_TO, shape_of
-from flowlab.ops.shape_rules import axis_of, dims_from
+from flowlab.ops.shape_rules import (
+    axis_of,
+    dims_from,
+    per_axis,
+    require_rank,
+    shape_error,
+    spelt,
+    unknown_sizes,
+    with_size,
+)
 
 POSITIONS = OpDef(
     "Positions",
@@ -69,10 +78,9 @@ TILE = OpDef(
     infer=_tile_spec,
     gradient=[_sum_of_copies("Tile"), None],
     formula="tile({input}, {multiples})",
-    symbol="tile",
     rearranges=True,
     elements=MOVED,
-).having("copies")
+).having("copies", "portable")
 
 
 def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
@@ -86,7 +94,7 @@ def _repeat_spec(input: Tensor, repeats: Tensor, *, axis: int) -> Spec:
     axis = axis_of(input, axis, len(input.dims))
     length, given = input.dims[axis], shapes.element_count(repeats.dims)
     if (repeats.ndim or 0) > 1 or (length is not None and given not in (None, 1, length)):
-        raise fail(ValueError, "arrays.repeats", x=input, shape=spelt(input), axis=axis, given=spelt(repeats))
+        raise shape_error("arrays.repeats", input, axis=axis, given=spelt(repeats))
     times = constant_value(repeats)
     if times is not None and (times < 0).any():
         raise fail(ValueError, "arrays.negative", argument="repeats", value=times.tolist())
@@ -101,7 +109,6 @@ REPEAT = OpDef(
     infer=_repeat_spec,
     gradient=[_sum_of_copies("Repeat"), None],
     formula="repeat({input}, {repeats})",
-    symbol="repeat",
     elements=MOVED,
 ).having("copies")
 
@@ -117,7 +124,7 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
 
 def _pad_spec(input: Tensor, paddings: Tensor, *fill: Tensor, mode: str = "CONSTANT") -> Spec:
     if not shapes.compatible(paddings.dims, (input.ndim, 2)):
-        raise fail(ValueError, "arrays.paddings", x=input, shape=spelt(input), given=spelt(paddings))
+        raise shape_error("arrays.paddings", input, given=spelt(paddings))
     for value in fill:
         require_rank(value, 0)
     known = constant_dims(paddings)
@@ -129,9 +136,7 @@ def _pad_spec(input: Tensor, paddings: Tensor, *fill: Tensor, mode: str = "CONST
         if min(sure, default=0) < 0:
             raise fail(ValueError, "arrays.negative", argument="paddings", value=min(sure))
         if mode != "CONSTANT" and length and max(sure, default=0) > (most := length - (mode == "REFLECT")):
-            raise fail(
-                ValueError, "arrays.mirror", x=input, shape=spelt(input), axis=axis, mode=mode, most=most
-            )
+            raise shape_error("arrays.mirror", input, axis=axis, mode=mode, most=most)
         dims.append(None if length is None or len(sure) < 2 else length + sum(sure))
     return input.dtype, tuple(dims)
 
@@ -162,9 +167,8 @@ PAD = OpDef(
     infer=_pad_spec,
     gradient=[_MIDDLE, None],
     formula="pad({input}, {paddings})",
-    symbol="pad",
     elements=Moved(slice(0, None, 2)),
-)
+).having("portable")
 
 PAD_V2 = replace(
     PAD, type="PadV2", inputs={**PAD.inputs, "constant_values": ANY}, gradient=[_MIDDLE, None, None]
@@ -184,7 +188,7 @@ def pad(
     tensor: Any, paddings: Any, mode: str = "CONSTANT", name: str | None = None, constant_values: Any = 0
 ) -> Tensor:
     """Add `paddings[i] = [before, after]` elements along each axis i: a constant, or a mirror image."""
-    mode = choice("mode", mode.upper(), ("CONSTANT", "REFLECT", "SYMMETRIC"))
+    mode = check_choice("mode", mode.upper(), "CONSTANT", "REFLECT", "SYMMETRIC")
     if mode != "CONSTANT":
         return MIRROR_PAD(tensor, paddings, mode=mode, name=name)
     if isinstance(constant_values, int | float) and constant_values == 0:
@@ -195,7 +199,7 @@ def pad(
 def meshgrid(*args: Any, indexing: str = "xy", name: str = "meshgrid") -> list[Tensor]:
     """The coordinates of every point of the grid that some vectors span. "xy" swaps the first two axes."""
     axes = list(range(len(args)))
-    if choice("indexing", indexing, ("xy", "ij")) == "xy":
+    if check_choice("indexing", indexing, "xy", "ij") == "xy":
         axes[:2] = axes[:2][::-1]
     with op_scope(name, "meshgrid"):
         vectors = [convert(vector) for vector in args]

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from flowlab.engine import dtypes, nest, shapes, slices
 from flowlab.engine.definition import UNREAD, UNTIED, OpDef, Spec
 from flowlab.engine.dispatch import convert
@@ -16,6 +18,7 @@ from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import SymbolicTensor, Tensor
 from flowlab.engine.values import Array, Value
 from flowlab.messages import fail
+from flowlab.ops.control_flow.function_calls import CALL
 from flowlab.ops.control_flow.holding import (
     as_edge,
     backward_of,
@@ -40,18 +43,12 @@ def truth(value: Array, tensor: Tensor) -> bool:
     return bool(value)
 
 
-def _take_if(
-    state: State, node: Node, pred: Array, *args: Value, save: bool = True, **branches: Subgraph
-) -> list[Value]:
-    return branches["then_branch" if truth(pred, node.inputs[0]) else "else_branch"].run(state, args, save)
+def _by_truth(pred: Array, node: Node, branches: Mapping[str, Subgraph]) -> Subgraph:
+    return branches["then_branch" if truth(pred, node.inputs[0]) else "else_branch"]
 
 
-def _take_case(
-    state: State, node: Node, index: Array, *args: Value, save: bool = True, **branches: Subgraph
-) -> list[Value]:
-    return branches.get(f"branch_{index.item()}", branches[f"branch_{len(branches) - 1}"]).run(
-        state, args, save
-    )
+def _by_index(index: Array, node: Node, branches: Mapping[str, Subgraph]) -> Subgraph:
+    return branches.get(f"branch_{index.item()}", branches[f"branch_{len(branches) - 1}"])
 
 
 def _specs(*inputs: Tensor, **branches: Subgraph) -> list[Spec]:
@@ -94,7 +91,12 @@ def _alike(gradient: Tensor | None, of_all: Sequence[Tensor | None], inlet: Symb
     return zero_gradient(inlet) if gradient is None else gradient.as_tensor()
 
 
-def _chooser(type: str, selector: str, kernel: Callable[..., list[Value]]) -> OpDef:
+def _chooser(type: str, selector: str, taken: Callable[..., Subgraph]) -> OpDef:
+    def kernel(
+        state: State, node: Node, choice: Array, *args: Value, save: bool = True, **branches: Subgraph
+    ) -> Value:
+        return taken(choice, node, branches).run(state, args, save)
+
     return OpDef(
         type,
         {selector: UNTIED, "*args": UNREAD},
@@ -106,11 +108,12 @@ def _chooser(type: str, selector: str, kernel: Callable[..., list[Value]]) -> Op
         many_outputs=True,
         takes_state=True,
         saves=True,
+        decided=lambda choice, node: (CALL, {"function": taken(choice, node, node.attrs)}),
     ).having("branches")
 
 
-IF = _chooser("If", "pred", _take_if)
-CASE = _chooser("Case", "branch_index", _take_case)
+IF = _chooser("If", "pred", _by_truth)
+CASE = _chooser("Case", "branch_index", _by_index)
 
 
 def as_condition(pred: Any, if_not_bool: type[Exception] = TypeError) -> Tensor:
@@ -229,11 +232,11 @@ def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: s
         return _choose(index, functions, default, scope, strict=True)
 
 
-def _first_true(*preds: Array, exclusive: bool, has_default: bool) -> Value:
+def _first_true(*preds: Array, exclusive: bool, has_default: bool) -> np.int32:
     true = [place for place, pred in enumerate(preds) if pred]
     if exclusive and (len(true) > 1 or not (true or has_default)):
         raise fail(InvalidArgumentError, "control.not_exclusive", true=len(true))
-    return dtypes.int32.storage.type(true[0] if true else len(preds))
+    return np.int32(true[0] if true else len(preds))
 
 
 FIRST_TRUE = OpDef(

@@ -41,7 +41,6 @@ CALL = OpDef(
     infer=lambda *args, function: [*((result.dtype, result.dims) for result in function.results), VARIANT],
     gradient=Joint("call′({g})", _pull),
     formula="call({args})",
-    symbol="call",
     many_outputs=True,
     takes_state=True,
     saves=True,

@@ -6,6 +6,8 @@ Iterations run one after another, so `parallel_iterations` and `swap_memory` cha
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
+
 from flowlab.engine import dtypes, nest
 from flowlab.engine.definition import UNTIED, OpDef, Spec
 from flowlab.engine.dispatch import convert
@@ -14,18 +16,19 @@ from flowlab.engine.gradient_rules import SHAPE_ONLY
 from flowlab.engine.modes import current_graph, executing_eagerly, op_scope
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import EagerTensor, Tensor
-from flowlab.engine.values import Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
 from flowlab.ops.arrays.joining import stack
 from flowlab.ops.control_flow.holding import require_function, sketch
 from flowlab.ops.control_flow.loops import while_loop
 from flowlab.ops.control_flow.tensor_array import TensorArray
 from flowlab.ops.identity import stop_gradient
+from flowlab.ops.signatures import described
 
 
-def _count_rows(*values: Value) -> Value:
+def _count_rows(*values: Array) -> np.int32:
     (count,) = {len(value) for value in values}
-    return dtypes.int32.storage.type(count)
+    return np.int32(count)
 
 
 def _known_rows(*values: Tensor) -> int | None:
@@ -51,7 +54,6 @@ ROW_COUNT = OpDef(
     foresee=_known_rows,
     gradient=SHAPE_ONLY,
     formula="rows({values})",
-    symbol="rows",
 )
 
 
@@ -169,29 +171,21 @@ def scan(
         return _finished(_accumulate(fn, elems, initializer, reverse=reverse, keep_each=True), back_prop)
 
 
-def foldl(
-    fn: Callable[[Any, Any], Any],
-    elems: Any,
-    initializer: Any = None,
-    parallel_iterations: int = 10,
-    back_prop: bool = True,
-    swap_memory: bool = False,
-    name: str | None = None,
-) -> Any:
-    """The last value of `total = fn(total, row)`, from the first row to the last."""
-    with op_scope(name, "foldl"):
-        return _finished(_accumulate(fn, elems, initializer, reverse=False, keep_each=False), back_prop)
+def _fold(word: str, order: str, *, reverse: bool) -> Callable[..., Any]:
+    def fold(
+        fn: Callable[[Any, Any], Any],
+        elems: Any,
+        initializer: Any = None,
+        parallel_iterations: int = 10,
+        back_prop: bool = True,
+        swap_memory: bool = False,
+        name: str | None = None,
+    ) -> Any:
+        with op_scope(name, word):
+            return _finished(_accumulate(fn, elems, initializer, reverse=reverse, keep_each=False), back_prop)
+
+    return described(fold, word, f"The last value of `total = fn(total, row)`, {order}.")
 
 
-def foldr(
-    fn: Callable[[Any, Any], Any],
-    elems: Any,
-    initializer: Any = None,
-    parallel_iterations: int = 10,
-    back_prop: bool = True,
-    swap_memory: bool = False,
-    name: str | None = None,
-) -> Any:
-    """The last value of `total = fn(total, row)`, from the last row to the first."""
-    with op_scope(name, "foldr"):
-        return _finished(_accumulate(fn, elems, initializer, reverse=True, keep_each=False), back_prop)
+foldl = _fold("foldl", "from the first row to the last", reverse=False)
+foldr = _fold("foldr", "from the last row to the first", reverse=True)

@@ -130,7 +130,6 @@ WHILE: OpDef = OpDef(
     infer=lambda *args, cond, body: [*((each.dtype, each.dims) for each in body.parameters), VARIANT],
     gradient=Joint("while′({g})", _pull),
     formula="while({args})",
-    symbol="while",
     many_outputs=True,
     takes_state=True,
     saves=True,

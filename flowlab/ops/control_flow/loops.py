@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from flowlab.engine import nest, shapes, slices
-from flowlab.engine.calls import current_dialect
 from flowlab.engine.dispatch import convert
-from flowlab.engine.enclosures import loop_turn, unrolled_loop
 from flowlab.engine.modes import current_graph, op_scope
+from flowlab.engine.origins.calls import current_dialect
+from flowlab.engine.origins.enclosures import loop_turn, unrolled_loop
 from flowlab.engine.shapes import Dims
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.subgraph import Subgraph

@@ -89,7 +89,6 @@ JOINED: OpDef = OpDef(
     infer=lambda parts, like, empty: (empty.dtype, empty.dims and (None, *empty.dims[1:])),
     gradient=[Pullback("split({g})", lambda g, parts, like, empty, out: SPLIT(g, like)), None, None],
     formula="concat({parts})",
-    symbol="concat",
 )
 
 SPLIT: OpDef = OpDef(
@@ -99,5 +98,4 @@ SPLIT: OpDef = OpDef(
     infer=lambda rows, like: VARIANT,
     gradient=[Pullback("concat({g})", lambda g, rows, like, out: JOINED(g, like, no_rows(rows))), None],
     formula="split({rows})",
-    symbol="split",
 )

@@ -136,7 +136,6 @@ COUNT = OpDef(
     infer=lambda slots: (dtypes.int32, ()),
     gradient=SHAPE_ONLY,
     formula="size({slots})",
-    symbol="size",
 )
 
 

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 
 from flowlab.engine import dtypes, shapes
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.definition import INDEX, UNTIED, OpDef, Spec
 from flowlab.engine.dispatch import convert
 from flowlab.engine.dtypes import DType
@@ -14,6 +13,7 @@ from flowlab.engine.errors import InvalidArgumentError, OutOfRangeError
 from flowlab.engine.gradient_rules import DISCRETE, SHAPE_ONLY, Pullback
 from flowlab.engine.kernels import as_run_time_error
 from flowlab.engine.modes import executing_eagerly
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.shapes import Dims
 from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensor_shape import TensorShape, as_dims, shape_in
@@ -129,7 +129,6 @@ CONCAT: OpDef = OpDef(
     infer=lambda slots, *, dtype, element: (dtype, None if element is None else (None, *element[1:])),
     gradient=[Pullback("split({g})", lambda g, slots, out, **attrs: PIECES(slots, g))],
     formula="concat({slots})",
-    symbol="concat",
 )
 
 PIECES: OpDef = OpDef(
@@ -139,7 +138,6 @@ PIECES: OpDef = OpDef(
     infer=lambda slots, value: VARIANT,
     gradient=[None, Pullback("concat({g})", _pieces_back)],
     formula="split({value})",
-    symbol="split",
 )
 
 

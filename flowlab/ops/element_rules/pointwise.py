@@ -19,6 +19,7 @@ from flowlab.engine.element_rule import (
     picked,
     unflat,
 )
+from flowlab.engine.gradient_rules import gradient_formula
 from flowlab.ops.element_rules.probing import computed, pulled
 
 
@@ -63,7 +64,7 @@ class Elementwise(ElementRule):
             return Route(outputs, self._sign(position), sentence)
         places, rules = self._places(site, outputs), site.node.definition.gradient
         rule = rules[position] if isinstance(rules, list) else None
-        formula = rule.formula_for(site.node) if rule else ""
+        formula = gradient_formula(site.node, position) if rule else ""
         for other, place in enumerate(places):
             if formula == f"{{{site.node.definition.input_name(other)}}}":
                 return Route(outputs, [site.factor(other, place)], sentence)

@@ -11,9 +11,9 @@ from flowlab.engine.gradient_rules import DISCRETE
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_rank
+from flowlab.ops.arguments import check_choice, check_unused, check_within
 from flowlab.ops.image.colour import convert_image_dtype
-from flowlab.ops.nn.arguments import check_choice, check_unused, check_within
+from flowlab.ops.shape_rules import require_rank
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}  # Pillow's name for each number of channels.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF")

@@ -7,8 +7,7 @@ from flowlab.engine import dtypes
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
-from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_least_rank, require_shape
+from flowlab.ops.arguments import check_positive, check_within
 from flowlab.ops.arrays.joining import concat
 from flowlab.ops.arrays.reshaping import shape
 from flowlab.ops.identity import identity
@@ -18,6 +17,7 @@ from flowlab.ops.math.comparisons import maximum, minimum
 from flowlab.ops.math.powers import RSQRT, SQRT
 from flowlab.ops.math.reductions import reduce_mean, reduce_prod, reduce_sum
 from flowlab.ops.random.distributions import random_uniform
+from flowlab.ops.shape_rules import require_least_rank, require_shape
 
 _ONE_IMAGE = (-3, -2, -1)
 _LUMA = (0.2989, 0.5870, 0.1140)  # How bright red, green and blue look (ITU-R BT.601).
@@ -102,18 +102,19 @@ def adjust_contrast(images: Any, contrast_factor: Any) -> Tensor:
 
 def random_brightness(image: Any, max_delta: float, seed: int | None = None) -> Tensor:
     """`adjust_brightness` by a random amount between ±`max_delta`."""
-    if max_delta < 0:
-        raise fail(ValueError, "arrays.negative", argument="max_delta", value=max_delta)
+    check_within(0, None, max_delta=max_delta)
     return adjust_brightness(image, random_uniform([], -max_delta, max_delta, seed=seed))
+
+
+def random_factor(lower: float, upper: float, seed: int | None) -> Tensor:
+    check_within(0, None, lower=lower)
+    check_positive(**{"upper - lower": upper - lower})
+    return random_uniform([], lower, upper, seed=seed)
 
 
 def random_contrast(image: Any, lower: float, upper: float, seed: int | None = None) -> Tensor:
     """`adjust_contrast` by a random factor between `lower` and `upper`."""
-    if lower < 0:
-        raise fail(ValueError, "arrays.negative", argument="lower", value=lower)
-    if upper <= lower:
-        raise fail(ValueError, "arrays.not_positive", argument="upper - lower", value=upper - lower)
-    return adjust_contrast(image, random_uniform([], lower, upper, seed=seed))
+    return adjust_contrast(image, random_factor(lower, upper, seed))
 
 
 def total_variation(images: Any, name: str | None = None) -> Tensor:

@@ -8,16 +8,16 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
-from flowlab.ops.arrays.indexing import slice_
+from flowlab.ops.arrays.cropping import slice_
 from flowlab.ops.arrays.reordering import reverse
-from flowlab.ops.arrays.reshaping import shape, transpose
+from flowlab.ops.arrays.reshaping import shape, size_along, transpose
 from flowlab.ops.arrays.tiling import pad
 from flowlab.ops.identity import ensure_shape
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import maximum, minimum
 from flowlab.ops.math.selection import where_v2
 from flowlab.ops.random.distributions import random_uniform
+from flowlab.ops.shape_rules import shape_error
 
 _HEIGHT, _WIDTH = -3, -2
 
@@ -28,15 +28,12 @@ def as_image(image: Any) -> Tensor:
     if tensor.dims is None:
         return ensure_shape(tensor, (None,) * 3)
     if len(tensor.dims) not in (3, 4):
-        raise fail(ValueError, "arrays.image", x=tensor, shape=spelt(tensor))
+        raise shape_error("arrays.image", tensor)
     return tensor
 
 
 def height_and_width(image: Tensor) -> tuple[Any, Any]:
-    """Each as a Python number if it is known, or else as a tensor."""
-    dims = image.dims or (None,) * 3
-    height, width = (shape(image)[axis] if dims[axis] is None else dims[axis] for axis in (_HEIGHT, _WIDTH))
-    return height, width
+    return size_along(image, _HEIGHT), size_along(image, _WIDTH)
 
 
 def simplified(sizes: Tensor) -> Tensor:

@@ -5,15 +5,15 @@ from typing import Any
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
+from flowlab.ops.arguments import check_within
 from flowlab.ops.arrays.joining import stack, unstack
-from flowlab.ops.image.colour import as_floats, require_channels
+from flowlab.ops.image.colour import as_floats, random_factor, require_channels
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.clipping import clip_by_value
 from flowlab.ops.math.comparisons import equal, minimum
 from flowlab.ops.math.division import divide_no_nan
 from flowlab.ops.math.reductions import reduce_max, reduce_min
 from flowlab.ops.math.selection import where
-from flowlab.ops.nn.arguments import check_positive, check_within
 from flowlab.ops.random.distributions import random_uniform
 
 
@@ -74,6 +74,4 @@ def random_hue(image: Any, max_delta: float, seed: int | None = None) -> Tensor:
 
 def random_saturation(image: Any, lower: float, upper: float, seed: int | None = None) -> Tensor:
     """`adjust_saturation` by a random factor between `lower` and `upper`."""
-    check_within(0, None, lower=lower)
-    check_positive(**{"upper - lower": upper - lower})
-    return adjust_saturation(image, random_uniform([], lower, upper, seed=seed))
+    return adjust_saturation(image, random_factor(lower, upper, seed))

@@ -1,5 +1,6 @@
 """Resizing. Each new pixel is a weighted sum of old ones, so a resize is two matrix products, as is its gradient."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -11,15 +12,19 @@ from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.modes import op_scope
 from flowlab.engine.static_values import constant_dims
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import choice, require_shape
+from flowlab.ops.arguments import check_choice, check_unused
 from flowlab.ops.arrays.reshaping import expand_dims, squeeze
+from flowlab.ops.element_rules.axes import image_to_image
 from flowlab.ops.element_rules.linear import Linear
 from flowlab.ops.image.geometry import as_image, height_and_width, simplified
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import minimum
 from flowlab.ops.math.rounding import ROUND
+from flowlab.ops.readings import reads
+from flowlab.ops.shape_rules import require_shape
+from flowlab.ops.signatures import described
 
 _METHODS = ("bilinear", "nearest", "bicubic", "area")
 
@@ -61,12 +66,13 @@ def _weights(old: int, new: int, method: str, align_corners: bool, half_pixel_ce
     return weights
 
 
-def _cubic(distance: Array, sharpness: float) -> Value:
+def _cubic(distance: Array, sharpness: float) -> Array:
     """Keys's cubic kernel, at the 1,024 steps a pixel that TensorFlow tabulates."""
     d = np.round(distance * 1024) / 1024
-    return np.where(
+    shares: Array = np.where(
         d <= 1, ((sharpness + 2) * d - sharpness - 3) * d * d + 1, sharpness * (((d - 5) * d + 8) * d - 4)
     )
+    return shares
 
 
 def _resize(images: Array, size: Array, *, backward: bool, method: str, **grid: bool) -> Array:
@@ -88,7 +94,7 @@ def _resize_spec(images: Tensor, size: Tensor, **attrs: Any) -> Spec:
     require_shape(size, (2,))
     height, width = constant_dims(size) or (None, None)
     if any(length is not None and length <= 0 for length in (height, width)):
-        raise fail(ValueError, "arrays.not_positive", argument="size", value=[height, width])
+        raise fail(ValueError, "nn.positive", argument="size", given=[height, width])
     batch, _, _, channels = images.dims or (None,) * 4
     return images.dtype, (batch, height, width, channels)
 
@@ -106,56 +112,40 @@ RESIZE: OpDef = OpDef(
     infer=_resize_spec,
     gradient=[Pullback("resizeᵀ({g})", _resize_back), None],
     formula="resize({images}, {size})",
-    symbol="resize",
     elements=Linear(sentence="elements.blended"),
-)
+    roles=image_to_image,
+).having("portable")
 
 
 def _batch(images: Any, size: Any, method: str, corners: bool, centers: bool, name: str | None) -> Tensor:
     if corners and centers:
-        raise fail(
-            ValueError,
-            "arrays.unsupported",
-            function="resize",
-            argument="align_corners and half_pixel_centers",
-        )
+        raise fail(ValueError, "images.two_grids")
     images = images if method == "nearest" else cast(images, dtypes.float32)
     grid = {"align_corners": corners, "half_pixel_centers": centers and method != "area"}
     name = name or ("ResizeNearestNeighbor" if method == "nearest" else f"Resize{method.title()}")
     return RESIZE(images, size, backward=False, method=method, name=name, **grid)
 
 
-def resize_bilinear(
-    images: Any,
-    size: Any,
-    align_corners: bool = False,
-    name: str | None = None,
-    half_pixel_centers: bool = False,
-) -> Tensor:
-    """Resize a batch of images. Each new pixel is a blend of the four nearest old ones."""
-    return _batch(images, size, "bilinear", align_corners, half_pixel_centers, name)
+def _by_method(method: str, word: str, pixel: str) -> Callable[..., Tensor]:
+    def resized(
+        images: Any,
+        size: Any,
+        align_corners: bool = False,
+        name: str | None = None,
+        half_pixel_centers: bool = False,
+    ) -> Tensor:
+        return _batch(images, size, method, align_corners, half_pixel_centers, name)
+
+    return described(resized, f"resize_{word}", f"Resize a batch of images. Each new pixel is {pixel}.")
 
 
-def resize_nearest_neighbor(
-    images: Any,
-    size: Any,
-    align_corners: bool = False,
-    name: str | None = None,
-    half_pixel_centers: bool = False,
-) -> Tensor:
-    """Resize a batch of images. Each new pixel is a copy of the nearest old one."""
-    return _batch(images, size, "nearest", align_corners, half_pixel_centers, name)
-
-
-def resize_bicubic(
-    images: Any,
-    size: Any,
-    align_corners: bool = False,
-    name: str | None = None,
-    half_pixel_centers: bool = False,
-) -> Tensor:
-    """Resize a batch of images. Each new pixel is a blend of the sixteen nearest old ones."""
-    return _batch(images, size, "bicubic", align_corners, half_pixel_centers, name)
+resize_bilinear = reads("ResizeBilinear")(
+    _by_method("bilinear", "bilinear", "a blend of the four nearest old ones")
+)
+resize_nearest_neighbor = reads("ResizeNearestNeighbor")(
+    _by_method("nearest", "nearest_neighbor", "a copy of the nearest old one")
+)
+resize_bicubic = _by_method("bicubic", "bicubic", "a blend of the sixteen nearest old ones")
 
 
 def resize_area(images: Any, size: Any, align_corners: bool = False, name: str | None = None) -> Tensor:
@@ -186,7 +176,7 @@ def resize_images(
 ) -> Tensor:
     """Resize an image or a batch to `size = [height, width]`, with the top left pixels aligned."""
     with op_scope(name, "resize"):
-        way = _METHODS[choice("method", method, range(len(_METHODS)))]
+        way = _METHODS[check_choice("method", method, *range(len(_METHODS)))]
         return _one_or_batch(images, size, way, align_corners, False, preserve_aspect_ratio)
 
 
@@ -199,9 +189,8 @@ def resize(
     name: str | None = None,
 ) -> Tensor:
     """Resize an image or a batch to `size = [height, width]`, with the pixels' centres aligned."""
-    if antialias and method in ("bilinear", "bicubic"):
-        raise fail(NotImplementedError, "arrays.unsupported", function="resize", argument="antialias=True")
+    check_unused(antialias=bool(antialias) and method in ("bilinear", "bicubic"))
     with op_scope(name, "resize"):
         return _one_or_batch(
-            images, size, choice("method", method, _METHODS), False, True, preserve_aspect_ratio
+            images, size, check_choice("method", method, *_METHODS), False, True, preserve_aspect_ratio
         )

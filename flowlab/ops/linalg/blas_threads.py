@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 
 # In multiplications.
 NEVER_SHARED = 1 << 18  # Up to here, OpenBLAS keeps to one thread by itself.
@@ -20,7 +20,7 @@ _WORTH_SHARING = 1 << 22  # About 0.1 ms on one core.
 _turn = threading.RLock()
 
 
-def product(multiply: Callable[..., Value], a: Array, b: Array, out: Array | None = None) -> Value:
+def product(multiply: Callable[..., Array], a: Array, b: Array, out: Array | None = None) -> Array:
     """`multiply(a, b, out)`, for two matrices or two stacks of them. The process's settings are left as they were."""
     work = a.shape[-2] * a.shape[-1] * b.shape[-1]
     if work <= NEVER_SHARED:

@@ -18,12 +18,13 @@ from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import EagerTensor, Operand, Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
 from flowlab.ops.arrays.filled import ones, ones_like
+from flowlab.ops.element_rules.axes import lettered
 from flowlab.ops.element_rules.products import Contracted
 from flowlab.ops.linalg.diagonals import matrix_diag
 from flowlab.ops.math.broadcasting import SUM_TO_SHAPE, shape_of
-from flowlab.ops.shape_rules import axis_of
+from flowlab.ops.readings import reads
+from flowlab.ops.shape_rules import axis_of, shape_error
 
 _REST = "..."
 _TERM = r"[a-zA-Z]*(?:\.\.\.)?[a-zA-Z]*"
@@ -42,7 +43,7 @@ def _terms(equation: str, inputs: Sequence[Tensor]) -> tuple[list[str], str]:
     for term, x in zip(terms, inputs, strict=True):
         named = len(term.replace(_REST, ""))
         if x.ndim is not None and (x.ndim < named if _REST in term else x.ndim != named):
-            raise fail(ValueError, "math.einsum_rank", x=x, shape=spelt(x), term=term)
+            raise shape_error("math.einsum_rank", x, term=term)
         rests.append(0 if _REST not in term else None if x.ndim is None else x.ndim - named)
     if None in rests:
         return terms, output
@@ -70,8 +71,7 @@ def _agreed_size(axes: list[tuple[int | None, Tensor]], *, strict: bool) -> int 
     owners = {size: x for size, x in axes if size is not None and (strict or size != 1)}
     if len(owners) > 1:
         (first, x), (second, y), *_ = owners.items()
-        facts = {"x_shape": spelt(x), "y_shape": spelt(y), "first": first, "second": second}
-        raise fail(ValueError, "math.einsum_sizes", x=x, y=y, **facts)
+        raise shape_error("math.einsum_sizes", x, y, first=first, second=second)
     return next(iter(owners), 1 if all(size == 1 for size, _ in axes) else None)
 
 
@@ -126,8 +126,8 @@ EINSUM: OpDef = OpDef(
         ],
     ),
     formula="einsum({inputs}; {equation})",
-    symbol="einsum",
     elements=Contracted(_letters),
+    axes=lettered(_letters),
 ).having("multiplies")
 
 
@@ -149,6 +149,11 @@ def einsum(equation: str, *inputs: Any, name: str | None = None, optimize: Any =
     return _contract(inputs, f"{left}->{output}", name or "einsum")
 
 
+@reads(EINSUM.type)
+def _read_einsum(*inputs: Tensor, equation: str, strict: str = "", name: str) -> Tensor:
+    return einsum(equation, *inputs, name=name)
+
+
 def _contract(inputs: Sequence[Any], equation: str, name: str | None) -> Tensor:
     return EINSUM(*inputs, equation=equation, strict="".join(filter(str.isalpha, equation)), name=name)
 
@@ -157,7 +162,7 @@ def _lettered(x: Tensor, axes: Sequence[int], shared: str, spare: Iterator[str])
     """Letters for the axes of `x`: the shared ones on `axes`, and new ones elsewhere."""
     rank = x.ndim
     if rank is None and min(axes, default=0) < 0 <= max(axes, default=0):
-        raise fail(ValueError, "math.needs_rank", x=x, shape=spelt(x))
+        raise shape_error("math.needs_rank", x)
     named = max((-axis if axis < 0 else axis + 1 for axis in axes), default=0) if rank is None else rank
     letters = {axis_of(x, axis, named): letter for axis, letter in zip(axes, shared, strict=True)}
     term = "".join(letters.get(axis) or next(spare) for axis in range(named))
@@ -170,7 +175,7 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
         a, b = convert(a, name="a"), convert(b, name="b")
         a_axes, b_axes = _paired_axes(axes)
         if a.dims is None and b.dims is None:
-            raise fail(ValueError, "math.needs_rank", x=b, shape=spelt(b))
+            raise shape_error("math.needs_rank", b)
         shared = ascii_letters[: len(a_axes)]
         spare = _unused_letters(shared)
         first, second = _lettered(a, a_axes, shared, spare), _lettered(b, b_axes, shared, spare)

@@ -53,7 +53,6 @@ CHOLESKY = OpDef(
     infer=square_spec,
     gradient=[Pullback("symmetric(({out}⁻¹)ᵀ @ lower({out}ᵀ @ {g}) @ {out}⁻¹)", _cholesky_gradient)],
     formula="cholesky({input})",
-    symbol="cholesky",
 )
 
 
@@ -84,7 +83,6 @@ EIGH = OpDef(
     infer=lambda input: _eigen_specs(input, input.dtype),
     gradient=Joint("eigh′({input}, {g})", _eigh_gradient),
     formula="eigh({input})",
-    symbol="eigh",
     many_outputs=True,
 )
 
@@ -102,7 +100,6 @@ EIG = OpDef(
     infer=lambda input: _eigen_specs(input, complex_dtype(input.dtype)),
     gradient=NO_RULE,
     formula="eig({input})",
-    symbol="eig",
     many_outputs=True,
 )
 
@@ -146,7 +143,6 @@ SVD: OpDef = OpDef(
     infer=_svd_specs,
     gradient=Joint("svd′({input}, {g})", _svd_gradient),
     formula="svd({input})",
-    symbol="svd",
     many_outputs=True,
 )
 
@@ -176,7 +172,6 @@ QR = OpDef(
     infer=_qr_specs,
     gradient=Joint("qr′({input}, {g})", _qr_gradient),
     formula="qr({input})",
-    symbol="qr",
     many_outputs=True,
 )
 

@@ -12,15 +12,16 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import blank, require_least_rank, spelt
-from flowlab.ops.arrays.filled import zeros_like
+from flowlab.ops.arrays.filled import blank, zeros_like
 from flowlab.ops.arrays.joining import concat
 from flowlab.ops.arrays.reshaping import reshape
+from flowlab.ops.element_rules.axes import aligned
 from flowlab.ops.element_rules.linear import EVERY, MOVED, Moved
 from flowlab.ops.linalg.matrix_product import matrix_dims
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.complex_numbers import conj
 from flowlab.ops.math.reductions import reduce_prod, reduce_sum
+from flowlab.ops.shape_rules import require_least_rank, shape_error, spelt
 
 
 def _transposed_spec(a: Tensor) -> Spec:
@@ -37,7 +38,8 @@ MATRIX_TRANSPOSE: OpDef = OpDef(
     formula="{a}ᵀ",
     symbol="transpose",
     elements=MOVED,
-)
+    axes=lambda site: {0: [*range(site.out.ndim - 2), site.out.ndim - 1, site.out.ndim - 2]},
+).having("portable")
 
 
 def matrix_transpose(a: Any, name: str | None = "matrix_transpose", conjugate: bool = False) -> Tensor:
@@ -57,7 +59,7 @@ def _diagonal_spec(input: Tensor, *, k: int) -> Spec:
     if rows is None or columns is None or stack is None:
         return input.dtype, None if stack is None else (*stack, None)
     if k and not -rows < k < columns:
-        raise fail(ValueError, "math.no_such_diagonal", x=input, shape=spelt(input), k=k)
+        raise shape_error("math.no_such_diagonal", input, k=k)
     return input.dtype, (*stack, min(rows + min(k, 0), columns - max(k, 0)))
 
 
@@ -68,7 +70,6 @@ DIAG_PART: OpDef = OpDef(
     infer=_diagonal_spec,
     gradient=[Pullback("diag({g})", lambda g, input, out, k: SET_DIAG(zeros_like(input), g, k=k))],
     formula="diag_part({input})",
-    symbol="diag_part",
     elements=MOVED,
 ).having("selects")
 
@@ -101,7 +102,6 @@ SET_DIAG: OpDef = OpDef(
         Pullback("diag_part({g})", lambda g, input, diagonal, out, k: DIAG_PART(g, k=k)),
     ],
     formula="set_diag({input}, {diagonal})",
-    symbol="set_diag",
     elements=Moved(EVERY),
 ).having("selects")
 
@@ -133,9 +133,8 @@ DIAG = OpDef(
     infer=_from_diagonal_spec,
     gradient=[Pullback("diag_part({g})", lambda g, *tensors, k, **sizes: DIAG_PART(g, k=k)), None],
     formula="diag({diagonal})",
-    symbol="diag",
     elements=Moved(EVERY),
-)
+).having("portable")
 
 
 def _one_diagonal(k: Any) -> int:
@@ -190,10 +189,10 @@ def tensor_diag_part(input: Any, name: str | None = None) -> Tensor:
     with op_scope(name, "DiagPart") as scope:
         x = convert(input, name="input")
         if x.dims is None:
-            raise fail(ValueError, "math.needs_rank", x=x, shape=spelt(x))
+            raise shape_error("math.needs_rank", x)
         half = len(x.dims) // 2
         if not half or not shapes.compatible(x.dims[:half], x.dims[half:]):
-            raise fail(ValueError, "math.not_square", x=x, shape=spelt(x))
+            raise shape_error("math.not_square", x)
         if half == 1:
             return DIAG_PART(x, k=0, name=scope)
         sizes = shape_of(x)[:half]
@@ -225,9 +224,9 @@ BAND_PART: OpDef = OpDef(
     infer=_band_spec,
     gradient=[Pullback("band_part({g})", lambda g, input, lower, upper, out: BAND_PART(g, lower, upper))],
     formula="band_part({input}, {num_lower}, {num_upper})",
-    symbol="band_part",
     elements=MOVED,
-).having("selects")
+    axes=aligned,
+).having("selects", "portable")
 
 
 def band_part(input: Any, num_lower: Any, num_upper: Any, name: str | None = None) -> Tensor:

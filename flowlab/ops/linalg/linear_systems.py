@@ -14,18 +14,18 @@ from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
 from flowlab.ops.linalg import diagonals
 from flowlab.ops.linalg.diagonals import MATRIX_TRANSPOSE, band_part
 from flowlab.ops.linalg.matrix_product import matmul, matrix_dims
 from flowlab.ops.math.broadcasting import SUM_TO_SHAPE, shape_of
+from flowlab.ops.shape_rules import shape_error
 
 
 def square_dims(x: Tensor) -> tuple[Dims, int | None]:
     """The shape of a stack of square matrices, as the stack's own dims and the length of a side."""
     stack, rows, columns = matrix_dims(x)
     if rows != columns and None not in (rows, columns):
-        raise fail(ValueError, "math.not_square", x=x, shape=spelt(x))
+        raise shape_error("math.not_square", x)
     return stack, columns if rows is None else rows
 
 
@@ -83,7 +83,6 @@ DETERMINANT = OpDef(
         )
     ],
     formula="det({input})",
-    symbol="det",
 )
 
 LOG_DETERMINANT = OpDef(
@@ -98,7 +97,6 @@ LOG_DETERMINANT = OpDef(
         ],
     ),
     formula="slogdet({input})",
-    symbol="slogdet",
     many_outputs=True,
 )
 
@@ -106,15 +104,14 @@ LOG_DETERMINANT = OpDef(
 def _solution_spec(matrix: Tensor, rhs: Tensor) -> Spec:
     stack, side = square_dims(matrix)
     rhs_stack, rows, columns = matrix_dims(rhs)
-    facts = {"x": matrix, "y": rhs, "x_shape": spelt(matrix), "y_shape": spelt(rhs)}
     if side != rows and None not in (side, rows):
-        raise fail(ValueError, "math.solve_rows", **facts)
+        raise shape_error("math.solve_rows", matrix, rhs)
     try:
         return matrix.dtype, stacked(
             shapes.broadcast(stack, rhs_stack), side if rows is None else rows, columns
         )
     except ValueError:
-        raise fail(ValueError, "math.matmul_stacks", **facts) from None
+        raise shape_error("math.matmul_stacks", matrix, rhs) from None
 
 
 def _solve(matrix: Array, rhs: Array) -> Array:

@@ -9,21 +9,24 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine import shapes
-from flowlab.engine.calls import current_dialect
 from flowlab.engine.definition import NUMBERS, Into, OpDef, Spec
 from flowlab.engine.dispatch import convert
 from flowlab.engine.element_rule import Site
 from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.modes import op_scope
 from flowlab.engine.nodes import Node
+from flowlab.engine.origins.calls import current_dialect
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
+from flowlab.ops.element_rules.axes import lettered
 from flowlab.ops.element_rules.products import Contracted
 from flowlab.ops.linalg.blas_threads import NEVER_SHARED, product
 from flowlab.ops.math.broadcasting import SUM_TO_SHAPE, shape_of
 from flowlab.ops.math.complex_numbers import conj
+from flowlab.ops.readings import reads
+from flowlab.ops.shape_rules import shape_error
 
 
 def matrix_dims(x: Tensor, *, transposed: bool = False) -> tuple[Dims, int | None, int | None]:
@@ -31,7 +34,7 @@ def matrix_dims(x: Tensor, *, transposed: bool = False) -> tuple[Dims, int | Non
     if x.dims is None:
         return None, None, None
     if len(x.dims) < 2:
-        raise fail(ValueError, "math.not_a_matrix", x=x, shape=shapes.spell(x.dims))
+        raise shape_error("math.not_a_matrix", x)
     rows, columns = x.dims[-2:]
     return (x.dims[:-2], columns, rows) if transposed else (x.dims[:-2], rows, columns)
 
@@ -41,21 +44,17 @@ def _product_spec(a: Tensor, b: Tensor, *, transpose_a: bool, transpose_b: bool)
     b_stack, b_inner, columns = matrix_dims(b, transposed=transpose_b)
     if a_inner != b_inner and None not in (a_inner, b_inner):
         key = "math.matmul_transposed" if transpose_a or transpose_b else "math.matmul"
-        raise fail(ValueError, key, **_both(a, b), columns=a_inner, rows=b_inner)
+        raise shape_error(key, a, b, columns=a_inner, rows=b_inner)
     try:
         stack = shapes.broadcast(a_stack, b_stack)
     except ValueError:
-        raise fail(ValueError, "math.matmul_stacks", **_both(a, b)) from None
+        raise shape_error("math.matmul_stacks", a, b) from None
     return a.dtype, None if stack is None else (*stack, rows, columns)
-
-
-def _both(a: Tensor, b: Tensor) -> dict[str, Any]:
-    return {"x": a, "y": b, "x_shape": shapes.spell(a.dims), "y_shape": shapes.spell(b.dims)}
 
 
 def _multiply_matrices(
     a: Array, b: Array, out: Array | None = None, *, transpose_a: bool, transpose_b: bool
-) -> Value:
+) -> Array:
     if transpose_a and not transpose_b and _is_narrow(a.shape, b.shape):
         return product(np.ndarray.dot, b.T, a).T
     return product(np.ndarray.dot, a.T if transpose_a else a, b.T if transpose_b else b, out)
@@ -73,7 +72,7 @@ def _is_narrow(a: Any, b: Any) -> bool:
 
 def _multiply_stacks(
     a: Array, b: Array, out: Array | None = None, *, transpose_a: bool, transpose_b: bool
-) -> Value:
+) -> Array:
     if a.ndim < 2 or b.ndim < 2:
         raise ValueError
     return product(np.matmul, a.mT if transpose_a else a, b.mT if transpose_b else b, out)
@@ -175,6 +174,7 @@ MAT_MUL, BATCH_MAT_MUL = (
         formula="{a} @ {b}",
         symbol="@",
         elements=Contracted(_letters, _row_by_column),
+        axes=lettered(_letters),
     ).having("multiplies", "weighs")
     for op_type, kernel in (("MatMul", _multiply_matrices), ("BatchMatMulV2", _multiply_stacks))
 )
@@ -213,3 +213,8 @@ def matmul(
         b = convert(b, name="b", like=a if current_dialect().modern else None)
         a, b = conj(a) if adjoint_a else a, conj(b) if adjoint_b else b
         return _product(a, b, bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b), scope)
+
+
+@reads(MAT_MUL.type, BATCH_MAT_MUL.type, "BatchMatMul")
+def _read_product(a: Tensor, b: Tensor, *, adj_x: bool = False, adj_y: bool = False, **attrs: Any) -> Tensor:
+    return matmul(a, b, adjoint_a=adj_x, adjoint_b=adj_y, **attrs)

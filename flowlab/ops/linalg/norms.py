@@ -8,7 +8,7 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.tensors import Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import either, spelt
+from flowlab.ops.arguments import either
 from flowlab.ops.arrays.reshaping import expand_dims, squeeze, transpose
 from flowlab.ops.linalg.decompositions import svd
 from flowlab.ops.math.arithmetic import MUL, add_n
@@ -19,7 +19,7 @@ from flowlab.ops.math.reductions import reduce_max, reduce_sum
 from flowlab.ops.math.rounding import absolute
 from flowlab.ops.math.selection import SELECT_V2
 from flowlab.ops.math.statistics import squared_size
-from flowlab.ops.shape_rules import axis_of
+from flowlab.ops.shape_rules import axis_of, shape_error
 
 
 def root_with_flat_zero(squares: Tensor) -> Tensor:
@@ -71,7 +71,7 @@ def _matrix_norm(x: Tensor, order: float, rows: int, columns: int) -> Tensor:
         summed, compared = (rows, columns) if order == 1 else (columns, rows)
         return reduce_max(reduce_sum(absolute(x), summed, keepdims=True), compared, keepdims=True)
     if x.ndim is None:
-        raise fail(ValueError, "math.needs_rank", x=x, shape=spelt(x))
+        raise shape_error("math.needs_rank", x)
     pair = [axis_of(x, rows, x.ndim), axis_of(x, columns, x.ndim)]
     matrices = transpose(x, [axis for axis in range(x.ndim) if axis not in pair] + pair)
     largest = reduce_max(svd(matrices, compute_uv=False), -1)

@@ -2,21 +2,22 @@
 
 from typing import Any
 
-from flowlab.engine import dtypes, shapes
+from flowlab.engine import dtypes
 from flowlab.engine.definition import BOOL, INDEX, REALS, OpDef, Spec
 from flowlab.engine.dtypes import DType
 from flowlab.engine.gradient_rules import DISCRETE
 from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
+from flowlab.ops.element_rules.axes import reduced
 from flowlab.ops.element_rules.lanes import PlaceOfExtreme
 from flowlab.ops.math.reductions import reduced_spec
+from flowlab.ops.shape_rules import require_scalars
 
 
 def _place_spec(input: Tensor, dimension: Tensor, *, output_type: DType) -> Spec:
-    if dimension.dims:
-        raise fail(ValueError, "ops.needs_scalar", x=dimension, shape=shapes.spell(dimension.dims))
+    require_scalars(dimension)
     axis = constant_value(dimension)
     if axis is None:
         return output_type, (None,) * (input.ndim - 1) if input.ndim else None
@@ -26,10 +27,11 @@ def _place_spec(input: Tensor, dimension: Tensor, *, output_type: DType) -> Spec
 def _place_of(op_type: str) -> OpDef:
     word = op_type.lower()
 
-    def kernel(input: Array, dimension: Array, *, output_type: DType) -> Value:
+    def kernel(input: Array, dimension: Array, *, output_type: DType) -> Array:
         if not input.ndim:
             raise ValueError
-        return getattr(input, word)(dimension).astype(output_type.storage, copy=False)
+        places: Array = getattr(input, word)(dimension).astype(output_type.storage, copy=False)
+        return places
 
     takes = REALS._replace(dtypes=REALS.dtypes | BOOL.dtypes)
     return OpDef(
@@ -41,7 +43,9 @@ def _place_of(op_type: str) -> OpDef:
         f"{word}({{input}})",
         word,
         elements=PlaceOfExtreme(lambda site: [site.inputs[1].item()], largest=word == "argmax"),
-    )
+        axes=reduced,
+        defaults={"output_type": dtypes.int64},
+    ).having("portable")
 
 
 ARG_MAX = _place_of("ArgMax")

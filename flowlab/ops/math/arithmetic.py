@@ -43,7 +43,7 @@ ADD = OpDef(
     formula="{x} + {y}",
     symbol="+",
     elements=ADDED,
-).having("adds", "commutes")
+).having("adds", "commutes", "portable")
 # What `+` makes of numbers.
 ADD_V2 = replace(ADD, type="AddV2", inputs={"x": NUMBERS, "y": NUMBERS}, kernel=operator.add)
 
@@ -59,7 +59,7 @@ SUB = OpDef(
     formula="{x} − {y}",
     symbol="−",
     elements=Elementwise(signs=(1, -1)),
-).having("compares")
+).having("compares", "portable")
 
 MUL = OpDef(
     "Mul",
@@ -72,7 +72,7 @@ MUL = OpDef(
     gradient=[Slope("{y}", lambda x, y, out: y), Slope("{x}", lambda x, y, out: x)],
     formula="{x} × {y}",
     symbol="×",
-).having("commutes", "multiplies")
+).having("commutes", "multiplies", "portable")
 
 REAL_DIV = OpDef(
     "RealDiv",
@@ -85,7 +85,7 @@ REAL_DIV = OpDef(
     gradient=[Slope("1 / {y}", lambda x, y, out: 1 / y), Slope("−{x} / {y}²", lambda x, y, out: -out / y)],
     formula="{x} / {y}",
     symbol="/",
-).having("divides")
+).having("divides", "portable")
 
 NEG = OpDef(
     "Neg",
@@ -97,7 +97,7 @@ NEG = OpDef(
     gradient=[constant_slope(-1)],
     formula="−{x}",
     symbol="neg",
-)
+).having("portable")
 
 SQUARE = OpDef(
     "Square",
@@ -109,7 +109,7 @@ SQUARE = OpDef(
     gradient=[Slope("2 × {x}", lambda x, out: x * 2)],
     formula="{x}²",
     symbol="x²",
-).having("nonnegative")
+).having("nonnegative", "portable")
 
 
 SQUARED_DIFFERENCE = OpDef(
@@ -124,7 +124,7 @@ SQUARED_DIFFERENCE = OpDef(
     ],
     formula="({x} − {y})²",
     symbol="(−)²",
-).having("allocates", "commutes", "compares", "nonnegative")
+).having("allocates", "commutes", "compares", "nonnegative", "portable")
 
 
 def _add_n(*inputs: Array) -> Array:
@@ -148,7 +148,7 @@ ADD_N = OpDef(
     formula="Σ {inputs}",
     symbol="+",
     elements=ADDED,
-).having("commutes")
+).having("commutes", "portable")
 
 
 add = binary(ADD, "x + y, element by element. Strings are joined.")

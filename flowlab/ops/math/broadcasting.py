@@ -14,6 +14,7 @@ from flowlab.engine.tensor_shape import TensorShape
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
+from flowlab.ops.element_rules.axes import aligned
 from flowlab.ops.element_rules.linear import MOVED, SUMMED
 from flowlab.ops.shape_rules import dims_from
 
@@ -25,8 +26,8 @@ SHAPE = OpDef(
     foresee=lambda input, *, out_type: None if input.dims is None else np.array(input.dims, object),
     gradient=SHAPE_ONLY,
     formula="shape({input})",
-    symbol="shape",
-).having("measures")
+    defaults={"out_type": dtypes.int32},
+).having("measures", "portable")
 
 
 def shape_of(x: Tensor) -> Tensor:
@@ -53,9 +54,9 @@ BROADCAST_TO = OpDef(
     infer=_broadcast_spec,
     gradient=[Pullback("Σ {g}", lambda g, input, shape, out: SUM_TO_SHAPE(g, shape_of(input))), None],
     formula="broadcast({input})",
-    symbol="broadcast",
     elements=MOVED,
-).having("copies")
+    axes=lambda site: {0: aligned(site)[0]},
+).having("copies", "portable")
 
 
 def _copied_axes(rank: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
@@ -125,7 +126,7 @@ BROADCAST_ARGS = OpDef(
     gradient=SHAPE_ONLY,
     formula="broadcast_shape({s0}, {s1})",
     symbol="shape",
-)
+).having("portable")
 
 
 def broadcast_dynamic_shape(shape_x: Any, shape_y: Any) -> Tensor:

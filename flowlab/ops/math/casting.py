@@ -13,7 +13,9 @@ from flowlab.engine.slices import SlicedGradient, keeping_slices
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
+from flowlab.ops.readings import reads
 
 
 def _cast(x: Array, *, DstT: DType) -> Array:
@@ -41,9 +43,14 @@ CAST = OpDef(
     infer=lambda x, *, DstT: (DstT, x.dims),
     gradient=[Pullback("{g}", _cast_back, takes_slices=True)],
     formula="cast({x})",
-    symbol="cast",
     elements=ELEMENTWISE,
 ).having("passes_on")
+
+
+@reads(CAST.type)
+def _read_cast(x: Tensor, *, DstT: DType, Truncate: bool = False, name: str) -> Tensor:
+    check_unused(Truncate=Truncate)
+    return CAST(x, DstT=DstT, name=name)
 
 
 @keeping_slices

@@ -13,13 +13,13 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.slices import keeping_slices
 from flowlab.engine.tensors import Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
 from flowlab.ops.arrays.reshaping import size
 from flowlab.ops.linalg.norms import global_norm, root_with_flat_zero
 from flowlab.ops.math.arithmetic import REAL_DIV, square
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import maximum, minimum
 from flowlab.ops.math.reductions import reduce_sum
+from flowlab.ops.shape_rules import spelt
 
 
 def _keeping_shape(t: Tensor, clipped: Tensor) -> Tensor:

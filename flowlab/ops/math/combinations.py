@@ -14,12 +14,11 @@ from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
 from flowlab.ops.arrays.filled import zeros_like
 from flowlab.ops.arrays.reshaping import expand_dims, squeeze
 from flowlab.ops.linalg.matrix_product import matmul
 from flowlab.ops.math.arithmetic import MUL, add_n
-from flowlab.ops.shape_rules import same_dims
+from flowlab.ops.shape_rules import same_dims, shape_error
 
 
 def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
@@ -29,7 +28,7 @@ def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
     x = convert(x, name="x")
     scalar = convert(scalar, x.dtype, "scalar", like=x)
     if scalar.dims != ():
-        raise fail(ValueError, "ops.needs_scalar", x=scalar, shape=spelt(scalar))
+        raise shape_error("ops.needs_scalar", scalar)
     return MUL(scalar, x, name=name)
 
 
@@ -70,7 +69,7 @@ def matvec(
 def _cross_spec(a: Tensor, b: Tensor) -> Spec:
     dims = same_dims(a, b)
     if dims is not None and dims[-1:] not in ((3,), (None,)):
-        raise fail(ValueError, "math.cross", x=a, shape=spelt(a))
+        raise shape_error("math.cross", a)
     return a.dtype, dims
 
 
@@ -90,7 +89,6 @@ CROSS: OpDef = OpDef(
         Pullback("cross({g}, {a})", lambda g, a, b, out: CROSS(g, a)),
     ],
     formula="cross({a}, {b})",
-    symbol="cross",
 )
 
 

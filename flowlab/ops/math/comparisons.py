@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine import dtypes
-from flowlab.engine.definition import ANY, BOOL, FLOATS, INTEGERS, REALS, Constraint, Into, OpDef
+from flowlab.engine.definition import ANY, BOOL, FLOATS, INTEGERS, REALS, Constraint, Into, OpDef, Spec
 from flowlab.engine.gradient_rules import DISCRETE
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
@@ -21,19 +21,24 @@ _BOOLS = BOOL._replace(tied=True)
 
 
 def _relation(
-    op_type: str, kernel: Callable[..., Array], python: str, symbol: str, takes: Constraint
+    op_type: str,
+    kernel: Callable[..., Array],
+    python: str,
+    symbol: str,
+    takes: Constraint,
+    infer: Callable[..., Spec] = comparing,
 ) -> OpDef:
     return OpDef(
         op_type,
         {"x": takes, "y": takes},
         kernel=kernel,
         inline=f"{{x}} {python} {{y}}",
-        infer=comparing,
+        infer=infer,
         gradient=DISCRETE,
         formula=f"{{x}} {symbol} {{y}}",
         symbol=symbol,
         elements=ELEMENTWISE,
-    ).having("allocates")
+    ).having("allocates", "portable")
 
 
 EQUAL = _relation("Equal", operator.eq, "==", "==", ANY).having("commutes", "compares")
@@ -45,23 +50,9 @@ GREATER_EQUAL = _relation("GreaterEqual", operator.ge, ">=", "≥", REALS)
 LOGICAL_AND = _relation("LogicalAnd", operator.and_, "&", "and", _BOOLS).having("commutes")
 LOGICAL_OR = _relation("LogicalOr", operator.or_, "|", "or", _BOOLS).having("commutes")
 
-BITWISE_AND, BITWISE_OR, BITWISE_XOR = (
-    OpDef(
-        op_type,
-        {"x": INTEGERS, "y": INTEGERS},
-        kernel,
-        broadcasting,
-        DISCRETE,
-        f"{{x}} {sign} {{y}}",
-        sign,
-        elements=ELEMENTWISE,
-    ).having("commutes")
-    for op_type, kernel, sign in (
-        ("BitwiseAnd", operator.and_, "&"),
-        ("BitwiseOr", operator.or_, "|"),
-        ("BitwiseXor", operator.xor, "^"),
-    )
-)
+BITWISE_AND = _relation("BitwiseAnd", operator.and_, "&", "&", INTEGERS, broadcasting).having("commutes")
+BITWISE_OR = _relation("BitwiseOr", operator.or_, "|", "|", INTEGERS, broadcasting).having("commutes")
+BITWISE_XOR = _relation("BitwiseXor", operator.xor, "^", "^", INTEGERS, broadcasting).having("commutes")
 INVERT = elementwise("Invert", np.invert, DISCRETE, "~{x}", symbol="~", takes=INTEGERS)
 
 equal = binary(EQUAL, "Whether x equals y, element by element.")
@@ -83,9 +74,8 @@ def _test(op_type: str, kernel: np.ufunc, symbol: str, takes: Constraint) -> OpD
         infer=lambda x: (dtypes.boolean, x.dims),
         gradient=DISCRETE,
         formula=f"{symbol}({{x}})",
-        symbol=symbol,
         elements=ELEMENTWISE,
-    )
+    ).having("portable")
 
 
 logical_not = unary(_test("LogicalNot", np.logical_not, "not", _BOOLS), "The opposite of each element.")
@@ -115,8 +105,7 @@ MAXIMUM = OpDef(
     infer=broadcasting,
     gradient=[Slope("({x} ≥ {y})", lambda x, y, out: x >= y), Slope("({y} > {x})", lambda x, y, out: y > x)],
     formula="max({x}, {y})",
-    symbol="max",
-).having("commutes", "keeps_extremes")
+).having("commutes", "keeps_extremes", "portable")
 MINIMUM = OpDef(
     "Minimum",
     {"x": REALS, "y": REALS},
@@ -126,8 +115,7 @@ MINIMUM = OpDef(
     infer=broadcasting,
     gradient=[Slope("({x} ≤ {y})", lambda x, y, out: x <= y), Slope("({y} < {x})", lambda x, y, out: y < x)],
     formula="min({x}, {y})",
-    symbol="min",
-).having("commutes", "keeps_extremes")
+).having("commutes", "keeps_extremes", "portable")
 
 maximum = binary(MAXIMUM, "The larger of x and y, element by element.")
 minimum = binary(MINIMUM, "The smaller of x and y, element by element.")

@@ -12,13 +12,12 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import known_count, require_rank
 from flowlab.ops.arrays.filled import ones_like
-from flowlab.ops.arrays.reshaping import squeeze
+from flowlab.ops.arrays.reshaping import without_column
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import maximum, minimum
 from flowlab.ops.math.reductions import reduce_max
-from flowlab.ops.shape_rules import same_dims
+from flowlab.ops.shape_rules import known_count, require_rank, same_dims
 
 
 def _bincount_spec(arr: Tensor, size: Tensor, weights: Tensor, *, by_row: bool) -> Spec:
@@ -43,7 +42,6 @@ BINCOUNT = OpDef(
     infer=_bincount_spec,
     gradient=DISCRETE,
     formula="bincount({arr})",
-    symbol="bincount",
 )
 
 
@@ -111,12 +109,6 @@ CONFUSION_MATRIX = OpDef(
 )
 
 
-def _classes(x: Tensor, other: Tensor) -> Tensor:
-    """Class numbers, without a last axis of size 1 that the other tensor lacks."""
-    is_column = x.dims and other.ndim == len(x.dims) - 1 and x.dims[-1] in (1, None)
-    return cast(squeeze(x, -1) if is_column else x, dtypes.int64)
-
-
 def confusion_matrix(
     labels: Any,
     predictions: Any,
@@ -128,7 +120,8 @@ def confusion_matrix(
     """At row i and column j, how often the label was i and the prediction j."""
     with op_scope(name, "confusion_matrix") as scope:
         labels, predictions = convert(labels, name="labels"), convert(predictions, name="predictions")
-        labels, predictions = _classes(labels, predictions), _classes(predictions, labels)
+        labels, predictions = without_column(labels, predictions), without_column(predictions, labels)
+        labels, predictions = cast(labels, dtypes.int64), cast(predictions, dtypes.int64)
         if num_classes is None:
             num_classes = maximum(reduce_max(labels), reduce_max(predictions)) + 1
         weights = ones_like(labels, dtype) if weights is None else cast(weights, dtype)

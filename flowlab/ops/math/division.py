@@ -36,7 +36,7 @@ def _whole_division(op_type: str, divide: Callable[..., Array], gradient: Gradie
         f"{{x}} {symbol} {{y}}",
         symbol,
         elements=ELEMENTWISE,
-    ).having("divides")
+    ).having("divides", "portable")
 
 
 def _floor_divide(x: Array, y: Array) -> Array:
@@ -68,7 +68,7 @@ MUL_NO_NAN = OpDef(
     gradient=[Slope("{y}", lambda x, y, out: y), Slope("{x}", lambda x, y, out: x)],
     formula="{x} × {y}",
     symbol="×",
-).having("guards", "multiplies")
+).having("guards", "multiplies", "portable")
 DIV_NO_NAN: OpDef = OpDef(
     "DivNoNan",
     {"x": INEXACT, "y": INEXACT},
@@ -80,7 +80,7 @@ DIV_NO_NAN: OpDef = OpDef(
     ],
     formula="where({y} ≠ 0, {x} / {y}, 0)",
     symbol="/",
-).having("guards")
+).having("guards", "portable")
 
 realdiv = binary(REAL_DIV, "x / y for floats.")
 floor_div = binary(FLOOR_DIV, "x / y, rounded down.")
@@ -118,11 +118,6 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
             wide = dtypes.float64 if x.dtype.size > 2 else dtypes.float32
             x, y = cast(x, wide), cast(y, wide)
         return REAL_DIV(x, y, name=scope)
-
-
-def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """x / y, element by element. Integers give floats."""
-    return truediv(x, y, name)
 
 
 def div(x: Any, y: Any, name: str | None = None) -> Tensor:

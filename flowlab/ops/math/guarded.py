@@ -24,7 +24,7 @@ def _zero_where_x_is(op_type: str, compute: Callable[..., Array], gradient: Grad
 
     return OpDef(
         op_type, {"x": INEXACT, "y": INEXACT}, kernel, broadcasting, gradient, formula, op_type.lower()
-    ).having("guards")
+    ).having("guards", "portable")
 
 
 def _nonzero(x: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """Powers, roots, exponentials and logarithms, and the curves made of them."""
 
 import operator
-from typing import Any
 
 import numpy as np
 
@@ -9,8 +8,8 @@ from flowlab.engine.definition import INEXACT, NUMBERS, OpDef
 from flowlab.engine.nodes import Node
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
-from flowlab.engine.values import Array, Value
-from flowlab.ops.elementwise import elementwise, unary
+from flowlab.engine.values import Array
+from flowlab.ops.elementwise import binary, elementwise, unary
 from flowlab.ops.math.division import MUL_NO_NAN
 from flowlab.ops.math.selection import SELECT_V2
 from flowlab.ops.shape_rules import broadcasting
@@ -48,10 +47,11 @@ RECIPROCAL: OpDef = elementwise(
 TANH = elementwise("Tanh", np.tanh, Slope("1 − {out}²", lambda x, out: 1 - out * out)).having("saturates")
 
 
-def logistic(x: Array) -> Value:
+def logistic(x: Array) -> Array:
     """The sigmoid of an array. At the cap the result has rounded to 1, and nothing has overflowed yet."""
     odds = np.exp(np.minimum(x, 40 if x.itemsize > 2 else 10))
-    return odds / (1 + odds)
+    chances: Array = odds / (1 + odds)
+    return chances
 
 
 SIGMOID = elementwise(
@@ -104,7 +104,7 @@ POW = OpDef(
     ],
     formula="{x} ** {y}",
     symbol="pow",
-)
+).having("portable")
 
 # The power rule as one node, because nearly every loss has a square in it.
 POW_SLOPE: OpDef = OpDef(
@@ -122,6 +122,4 @@ POW_SLOPE: OpDef = OpDef(
 )
 
 
-def power(x: Any, y: Any, name: str | None = None) -> Tensor:
-    """x to the power of y, element by element."""
-    return POW(x, y, name=name)
+power = binary(POW, "x to the power of y, element by element.")

@@ -17,8 +17,9 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.shapes import Dims
 from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.engine.values import Array, Value, settled, to_value
+from flowlab.engine.values import Array, settled, to_value
 from flowlab.messages import fail
+from flowlab.ops.element_rules.axes import reduced
 from flowlab.ops.element_rules.lanes import Extreme, Lanes, Multiplied, Tallied, reduced_axes
 from flowlab.ops.element_rules.linear import AVERAGED, SUMMED
 from flowlab.ops.math.broadcasting import shape_of
@@ -27,6 +28,7 @@ from flowlab.ops.math.comparisons import EQUAL
 from flowlab.ops.math.division import truncated_quotient
 from flowlab.ops.math.selection import SELECT_V2
 from flowlab.ops.shape_rules import axis_of, dims_from
+from flowlab.ops.signatures import described
 
 Axes = tuple[int, ...] | None  # None stands for all of them.
 
@@ -69,7 +71,9 @@ def _reduction(
         word,
         inline=inline,
         elements=elements,
-    ).having("allocates", "reduces")
+        axes=reduced,
+        defaults={"axis": None, "keepdims": False},
+    ).having("allocates", "portable", "reduces")
 
 
 def _count(dims: Dims, axis: Axes) -> int | None:
@@ -94,21 +98,21 @@ def _listed(axes: Array) -> tuple[int, ...]:
     return tuple(dict.fromkeys(axes.reshape(-1).tolist()))
 
 
-def _mean(input: Array, axis: Axes, dtype: Any, out: None, keepdims: Any) -> Value:
+def _mean(input: Array, axis: Axes, dtype: Any, out: None, keepdims: Any) -> Array:
     if dtype.kind in "fc" and dtype.itemsize > 2:
-        total = np.add.reduce(input, axis, dtype, keepdims=keepdims)
+        total: Array = np.add.reduce(input, axis, dtype, keepdims=keepdims)
         return total / (input.size // (total.size or 1))
     total = np.add.reduce(input, axis, np.float32 if dtype.kind == "f" else np.int64, keepdims=keepdims)
     count = input.size // (total.size or 1)
     return (total / count if dtype.kind == "f" else truncated_quotient(total, count or 1)).astype(dtype)
 
 
-def _extreme(pick: Any, *, starts_low: bool) -> Callable[..., Array]:
-    def reduce(input: Array, axis: Axes, dtype: Any, out: None, keepdims: bool) -> Value:
+def _extreme(pick: Callable[..., Array], *, starts_low: bool) -> Callable[..., Array]:
+    def reduce(input: Array, axis: Axes, dtype: Any, out: None, keepdims: bool) -> Array:
         if input.size:
-            return pick.reduce(input, axis, dtype, out, keepdims)
+            return pick(input, axis, dtype, out, keepdims)
         low, high = (-np.inf, np.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        return pick.reduce(input, axis, dtype, out, keepdims, low if starts_low else high)
+        return pick(input, axis, dtype, out, keepdims, low if starts_low else high)
 
     return reduce
 
@@ -138,7 +142,6 @@ SPREAD = OpDef(
     infer=lambda input, shape, *axes, **attrs: (input.dtype, dims_from(shape)),
     gradient=[Pullback(lambda node: "mean({g})" if node.attrs["shared"] else "sum({g})", _gather_back)],
     formula="spread({input})",
-    symbol="spread",
     elements=SUMMED,
 )
 
@@ -165,14 +168,14 @@ def _extreme_gradient(g: Tensor, input: Tensor, *rest: Tensor, **attrs: Any) -> 
 
 def _others_product(input: Array, *axes: Array, axis: Axes) -> Array:
     """Multiplies what comes before each element by what comes after, so a zero needs no care."""
-    reduced = _listed(axes[0]) if axes else range(input.ndim) if axis is None else axis
-    front = tuple(range(len(reduced)))
-    moved = np.moveaxis(np.asarray(input), reduced, front)
+    among = _listed(axes[0]) if axes else range(input.ndim) if axis is None else axis
+    front = tuple(range(len(among)))
+    moved = np.moveaxis(np.asarray(input), among, front)
     rows = moved.reshape(int(np.prod(moved.shape[: len(front)])), *moved.shape[len(front) :])
     others = np.ones_like(rows)
     others[1:] *= np.multiply.accumulate(rows[:-1])
     others[:-1] *= np.multiply.accumulate(rows[:0:-1])[::-1]
-    return settled(np.moveaxis(others.reshape(moved.shape), front, reduced))
+    return settled(np.moveaxis(others.reshape(moved.shape), front, among))
 
 
 def _product_gradient(g: Tensor, input: Tensor, *rest: Tensor, **attrs: Any) -> Tensor:
@@ -221,22 +224,17 @@ PROD = _reduction(
     Multiplied(reduced_axes),
 )
 MAX = _reduction(
-    "Max", REALS, _extreme(np.maximum, starts_low=True), _TO_THE_CHOSEN, Extreme(reduced_axes)
+    "Max", REALS, _extreme(np.maximum.reduce, starts_low=True), _TO_THE_CHOSEN, Extreme(reduced_axes)
 ).having("keeps_extremes")
 MIN = _reduction(
-    "Min", REALS, _extreme(np.minimum, starts_low=False), _TO_THE_CHOSEN, Extreme(reduced_axes, largest=False)
+    "Min",
+    REALS,
+    _extreme(np.minimum.reduce, starts_low=False),
+    _TO_THE_CHOSEN,
+    Extreme(reduced_axes, largest=False),
 ).having("keeps_extremes")
 ALL = _reduction("All", BOOL, np.logical_and.reduce, DISCRETE, Tallied(reduced_axes))
 ANY = _reduction("Any", BOOL, np.logical_or.reduce, DISCRETE, Tallied(reduced_axes))
-
-
-def _reduce(definition: OpDef, input: Any, axis: Any, keepdims: Any, name: str | None) -> Tensor:
-    if isinstance(axis, Operand) or holds_tensors(axis):
-        axes = convert(axis)
-        axis = constant_value(axes)
-        if axis is None:
-            return definition(input, axes, axis=None, keepdims=bool(keepdims), name=name)
-    return definition(input, axis=_as_axes(axis), keepdims=bool(keepdims), name=name)
 
 
 def _as_axes(axis: Any) -> Axes:
@@ -248,50 +246,26 @@ def _as_axes(axis: Any) -> Axes:
     return _listed(axes)
 
 
-def reduce_sum(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """The sum along `axis`, or of everything. With `keepdims`, each summed axis stays, with size 1."""
-    return _reduce(SUM, input_tensor, axis, keepdims, name)
+def _reducer(definition: OpDef, doc: str) -> Callable[..., Tensor]:
+    def reduce(
+        input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
+    ) -> Tensor:
+        if isinstance(axis, Operand) or holds_tensors(axis):
+            axes = convert(axis)
+            axis = constant_value(axes)
+            if axis is None:
+                return definition(input_tensor, axes, axis=None, keepdims=bool(keepdims), name=name)
+        return definition(input_tensor, axis=_as_axes(axis), keepdims=bool(keepdims), name=name)
+
+    return described(reduce, f"reduce_{definition.symbol}", doc)
 
 
-def reduce_mean(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """The mean along `axis`, or of everything. The mean of integers is an integer."""
-    return _reduce(MEAN, input_tensor, axis, keepdims, name)
-
-
-def reduce_prod(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """The product along `axis`, or of everything."""
-    return _reduce(PROD, input_tensor, axis, keepdims, name)
-
-
-def reduce_max(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """The largest element along `axis`, or of all."""
-    return _reduce(MAX, input_tensor, axis, keepdims, name)
-
-
-def reduce_min(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """The smallest element along `axis`, or of all."""
-    return _reduce(MIN, input_tensor, axis, keepdims, name)
-
-
-def reduce_all(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """Whether every element along `axis` is true."""
-    return _reduce(ALL, input_tensor, axis, keepdims, name)
-
-
-def reduce_any(
-    input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
-) -> Tensor:
-    """Whether some element along `axis` is true."""
-    return _reduce(ANY, input_tensor, axis, keepdims, name)
+reduce_sum = _reducer(
+    SUM, "The sum along `axis`, or of all. With `keepdims`, each summed axis stays, with size 1."
+)
+reduce_mean = _reducer(MEAN, "The mean along `axis`, or of everything. The mean of integers is an integer.")
+reduce_prod = _reducer(PROD, "The product along `axis`, or of everything.")
+reduce_max = _reducer(MAX, "The largest element along `axis`, or of all.")
+reduce_min = _reducer(MIN, "The smallest element along `axis`, or of all.")
+reduce_all = _reducer(ALL, "Whether every element along `axis` is true.")
+reduce_any = _reducer(ANY, "Whether some element along `axis` is true.")

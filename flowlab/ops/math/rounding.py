@@ -27,7 +27,7 @@ ABS = OpDef(
     gradient=[Slope("sign({x})", lambda x, out: SIGN(x))],
     formula="|{x}|",
     symbol="abs",
-).having("allocates", "nonnegative")
+).having("allocates", "nonnegative", "portable")
 
 absolute = unary(ABS, "The size of each element, without its sign.")
 sign = unary(SIGN, "−1, 0 or 1 for each element.")

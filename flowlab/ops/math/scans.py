@@ -8,13 +8,12 @@ from flowlab.engine.definition import INDEX, NUMBERS, OpDef, Spec
 from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
-from flowlab.ops.arrays.array_rules import known_int
 from flowlab.ops.element_rules.lanes import Lanes
 from flowlab.ops.element_rules.linear import SUMMED
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import EQUAL
 from flowlab.ops.math.selection import SELECT_V2
-from flowlab.ops.shape_rules import axis_of
+from flowlab.ops.shape_rules import axis_of, known_int
 
 
 def _scan_spec(x: Tensor, axis: Tensor, **attrs: bool) -> Spec:
@@ -42,7 +41,8 @@ def _scan(op_type: str, combine: np.ufunc, rule: Pullback) -> OpDef:
         f"{word}({{x}})",
         word,
         elements=SUMMED if combine is np.add else Lanes(lambda site: [site.inputs[1].item()]),
-    )
+        defaults={"exclusive": False, "reverse": False},
+    ).having("portable")
 
 
 def _sum_backwards(

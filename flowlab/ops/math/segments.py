@@ -14,19 +14,19 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import known_count, require_rank, spelt
 from flowlab.ops.arrays.filled import ones_like, zeros_like
 from flowlab.ops.arrays.gathering import gather
 from flowlab.ops.arrays.joining import concat
 from flowlab.ops.arrays.reshaping import shape
 from flowlab.ops.element_rules.linear import SUMMED
-from flowlab.ops.elementwise import described
 from flowlab.ops.math.arithmetic import REAL_DIV
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import equal, maximum
 from flowlab.ops.math.division import TRUNCATE_DIV
 from flowlab.ops.math.powers import sqrt
 from flowlab.ops.math.selection import SELECT_V2
+from flowlab.ops.shape_rules import known_count, require_rank, spelt
+from flowlab.ops.signatures import described
 
 
 def _segments_spec(data: Tensor, segment_ids: Tensor, *num_segments: Tensor) -> Spec:
@@ -97,7 +97,6 @@ def _declare(word: str, combine: np.ufunc, rule: Pullback) -> tuple[OpDef, OpDef
         infer=_segments_spec,
         gradient=[rule],
         formula=f"{symbol}({{data}}, {{segment_ids}})",
-        symbol=symbol,
         elements=SUMMED if combine is np.add else None,
     )
     return (

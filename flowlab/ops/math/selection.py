@@ -10,6 +10,8 @@ from flowlab.engine.gradient_rules import DISCRETE, Pullback
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
+from flowlab.ops.element_rules.axes import kept_by
+from flowlab.ops.element_rules.linear import EVERY
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE, Elementwise
 from flowlab.ops.math.broadcasting import unbroadcast
 from flowlab.ops.shape_rules import broadcast_dims, same_dims
@@ -39,9 +41,8 @@ SELECT_V2: OpDef = OpDef(
         ),
     ],
     formula="where({condition}, {t}, {e})",
-    symbol="where",
     elements=ELEMENTWISE,
-).having("selects")
+).having("selects", "portable")
 
 
 def _same_shape_spec(condition: Tensor, t: Tensor, e: Tensor) -> Spec:
@@ -83,7 +84,8 @@ SELECT: OpDef = OpDef(
     formula=SELECT_V2.formula,
     symbol="where",
     elements=Elementwise(by_rows=True),
-).having("selects")
+    axes=kept_by(EVERY),
+).having("selects", "portable")
 
 WHERE = OpDef(
     "Where",
@@ -92,8 +94,7 @@ WHERE = OpDef(
     infer=lambda condition: (dtypes.int64, (None, condition.ndim)),
     gradient=DISCRETE,
     formula="where({condition})",
-    symbol="where",
-)
+).having("portable")
 
 
 def where_v2(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:

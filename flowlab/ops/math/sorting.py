@@ -14,21 +14,22 @@ from flowlab.engine.gradient_rules import DISCRETE, NO_RULE, Joint, Pullback
 from flowlab.engine.modes import op_scope
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import Array, Value
-from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import (
-    choice,
-    known_count,
-    require_least_rank,
-    require_rank,
-    require_shape,
-    spelt,
-)
+from flowlab.engine.values import Array
+from flowlab.ops.arguments import check_choice
 from flowlab.ops.arrays.gathering import GATHER_GRAD
 from flowlab.ops.element_rules.lanes import Lanes, Ranked
 from flowlab.ops.element_rules.linear import Permuted
 from flowlab.ops.math.broadcasting import shape_of
-from flowlab.ops.shape_rules import axis_of, like_input
+from flowlab.ops.shape_rules import (
+    axis_of,
+    known_count,
+    like_input,
+    require_least_rank,
+    require_rank,
+    require_shape,
+    shape_error,
+)
+from flowlab.ops.signatures import respelt
 
 
 class TopKV2(NamedTuple):
@@ -52,12 +53,12 @@ class ListDiff(NamedTuple):
     idx: Tensor
 
 
-def _order(values: Array, *, axis: int, descending: bool) -> Value:
+def _order(values: Array, *, axis: int, descending: bool) -> Array:
     """The indices that sort `values`. Equal elements keep their order, in either direction."""
     if not descending:
         return values.argsort(axis, stable=True).astype(np.int32)
-    backwards = np.flip(np.flip(values, axis).argsort(axis, stable=True), axis)
-    return (values.shape[axis] - 1 - backwards).astype(np.int32)
+    backwards: Array = np.flip(np.flip(values, axis).argsort(axis, stable=True), axis)
+    return np.asarray(values.shape[axis] - 1 - backwards, np.int32)
 
 
 def _order_spec(values: Tensor, *, axis: int, descending: bool) -> Spec:
@@ -73,7 +74,6 @@ ARGSORT = OpDef(
     infer=_order_spec,
     gradient=DISCRETE,
     formula="argsort({values})",
-    symbol="argsort",
     elements=Lanes(),
 )
 
@@ -99,7 +99,7 @@ def argsort(
     values: Any, axis: int = -1, direction: str = "ASCENDING", stable: bool = False, name: str | None = None
 ) -> Tensor:
     """The indices that sort `values` along an axis. The sort is always stable."""
-    descending = choice("direction", direction, ("ASCENDING", "DESCENDING")) == "DESCENDING"
+    descending = check_choice("direction", direction, "ASCENDING", "DESCENDING") == "DESCENDING"
     return ARGSORT(values, axis=int(axis), descending=descending, name=name or "argsort")
 
 
@@ -114,7 +114,7 @@ def _top_specs(input: Tensor, k: Tensor, *, index_type: DType) -> list[Spec]:
     require_least_rank(input, 1)
     count = known_count(k, "k")
     if input.dims and count is not None and input.dims[-1] is not None and input.dims[-1] < count:
-        raise fail(ValueError, "arrays.top_k", x=input, shape=spelt(input), k=count)
+        raise shape_error("arrays.top_k", input, k=count)
     dims = input.dims and (*input.dims[:-1], count)
     return [(input.dtype, dims), (index_type, dims)]
 
@@ -142,7 +142,8 @@ TOP_K = OpDef(
     symbol="top k",
     many_outputs=True,
     elements=Ranked(),
-).having("keeps_extremes")
+    defaults={"index_type": dtypes.int32},
+).having("keeps_extremes", "portable")
 
 
 def top_k(input: Any, k: Any = 1, sorted: bool = True, name: str | None = None) -> TopKV2:
@@ -164,13 +165,16 @@ def _in_top_spec(predictions: Tensor, targets: Tensor, k: Tensor) -> Spec:
     return dtypes.boolean, (targets.dims[0] if targets.dims and rows is None else rows or None,)
 
 
-def _in_top(predictions: Array, targets: Array, k: Array) -> Value:
+def _in_top(predictions: Array, targets: Array, k: Array) -> Array:
     rows, classes = predictions.shape
     if targets.shape != (rows,):
         raise ValueError
     valid = (targets >= 0) & (targets < classes)
     own = predictions[np.arange(rows), targets * valid]
-    return valid & np.isfinite(predictions).all(axis=1) & ((predictions > own[:, None]).sum(axis=1) < k)
+    hits: Array = (
+        valid & np.isfinite(predictions).all(axis=1) & ((predictions > own[:, None]).sum(axis=1) < k)
+    )
+    return hits
 
 
 IN_TOP_K = OpDef(
@@ -190,9 +194,7 @@ def in_top_k(predictions: Any, targets: Any, k: Any, name: str | None = None) ->
         return IN_TOP_K(predictions, targets, k, name=name)
 
 
-def in_top_k_v2(targets: Any, predictions: Any, k: Any, name: str | None = None) -> Tensor:
-    """For each row of scores, whether its target class is among the `k` highest. A tie counts as among them."""
-    return in_top_k(predictions, targets, k, name)
+in_top_k_v2 = respelt(in_top_k, "targets predictions k name")
 
 
 def _unique(x: Array, *, out_idx: DType) -> list[Array]:
@@ -219,7 +221,6 @@ UNIQUE_WITH_COUNTS = OpDef(
     infer=_unique_specs,
     gradient=NO_RULE,
     formula="unique({x})",
-    symbol="unique",
     many_outputs=True,
 )
 
@@ -297,5 +298,5 @@ def searchsorted(
     name: str | None = None,
 ) -> Tensor:
     """Where each value would go in the sorted row beside it: before equal elements, or with "right" after them."""
-    side = choice("side", side, ("left", "right"))
+    side = check_choice("side", side, "left", "right")
     return SEARCH_SORTED(sorted_sequence, values, side=side, out_type=dtypes.as_dtype(out_type), name=name)

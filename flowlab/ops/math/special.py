@@ -92,7 +92,6 @@ POLYGAMMA: OpDef = OpDef(
     infer=broadcasting,
     gradient=[None, Slope("polygamma({a} + 1, {x})", lambda a, x, out: POLYGAMMA(a + 1, x))],
     formula="polygamma({a}, {x})",
-    symbol="polygamma",
 )
 
 erf = unary(ERF, "The error function of each element.")

@@ -35,8 +35,7 @@ ATAN2 = OpDef(
         Slope("−{y} / ({x}² + {y}²)", lambda y, x, out: -y / (x * x + y * y)),
     ],
     formula="atan2({y}, {x})",
-    symbol="atan2",
-)
+).having("portable")
 
 sin = unary(SIN, "The sine of each element.")
 cos = unary(COS, "The cosine of each element.")

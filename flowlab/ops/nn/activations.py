@@ -44,7 +44,7 @@ RELU = OpDef(
     gradient=[Slope("[{features} > 0]", lambda features, out: STEP(features))],
     formula="max({features}, 0)",
     symbol="relu",
-).having("rectifies")
+).having("rectifies", "portable")
 
 RELU6 = OpDef(
     "Relu6",
@@ -54,7 +54,7 @@ RELU6 = OpDef(
     gradient=[Slope("[0 < {features} < 6]", lambda features, out: STEP(features) * STEP(6 - features))],
     formula="min(max({features}, 0), 6)",
     symbol="relu6",
-).having("rectifies")
+).having("rectifies", "portable")
 
 LEAKY_RELU = OpDef(
     "LeakyRelu",
@@ -69,7 +69,8 @@ LEAKY_RELU = OpDef(
     ],
     formula="leaky_relu({features})",
     symbol="leaky",
-)
+    defaults={"alpha": 0.2},
+).having("portable")
 
 
 def _exponential_unit(type: str, scale: float, depth: float) -> OpDef:
@@ -87,7 +88,7 @@ def _exponential_unit(type: str, scale: float, depth: float) -> OpDef:
         ],
         formula=f"{type.lower()}({{features}})",
         symbol=type.lower(),
-    ).having("saturates")
+    ).having("saturates", "portable")
 
 
 ELU = _exponential_unit("Elu", 1, 1)
@@ -101,7 +102,7 @@ SOFTPLUS = OpDef(
     gradient=[Slope("σ({features})", lambda features, out: sigmoid(features))],
     formula="log(1 + exp({features}))",
     symbol="softplus",
-).having("saturates")
+).having("saturates", "portable")
 
 SOFTSIGN = OpDef(
     "Softsign",
@@ -111,7 +112,7 @@ SOFTSIGN = OpDef(
     gradient=[Slope("1 / (1 + |{features}|)²", lambda features, out: 1 / square(1 + abs(features)))],
     formula="{features} / (1 + |{features}|)",
     symbol="softsign",
-).having("saturates")
+).having("saturates", "portable")
 
 
 def relu(features: Any, name: str | None = None) -> Tensor:

@@ -1,6 +1,7 @@
 """Losses over a sample of the classes, for vocabularies too large to score whole. Signatures are TensorFlow 1's."""
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,9 @@ from flowlab.engine.definition import INDEX, Spec
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_rank, spelt
+from flowlab.ops.arguments import check_positive, check_within
 from flowlab.ops.arrays.filled import ones_like, zeros_like
 from flowlab.ops.arrays.gathering import check_range
 from flowlab.ops.arrays.joining import concat
@@ -23,10 +24,11 @@ from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import equal
 from flowlab.ops.math.powers import log
 from flowlab.ops.math.reductions import reduce_any, reduce_sum
-from flowlab.ops.nn.arguments import check_positive, check_within
 from flowlab.ops.nn.dense import look_up
 from flowlab.ops.nn.softmax import sigmoid_cross_entropy_with_logits, softmax_cross_entropy_with_logits
 from flowlab.ops.random.seeds import random_op, seeds_for
+from flowlab.ops.shape_rules import require_rank, spelt
+from flowlab.ops.signatures import described
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -55,9 +57,10 @@ def _sample(
     kept = np.sort(first_seen)[:count] if unique else np.arange(count)
     tries = kept[-1] + 1
 
-    def expected_count(ids: Array) -> Value:
+    def expected_count(ids: Array) -> Array:
         chance = np.log1p(1 / (ids + 1)) / math.log1p(classes) if zipf else np.full(ids.shape, 1 / classes)
-        return (chance * count if tries == count else 1 - (1 - chance) ** tries).astype(np.float32)
+        expected: Array = (chance * count if tries == count else 1 - (1 - chance) ** tries).astype(np.float32)
+        return expected
 
     check_range(true_classes, classes)
     return drawn[kept], expected_count(true_classes), expected_count(drawn[kept])
@@ -72,43 +75,35 @@ SAMPLER = random_op("CandidateSampler", {"true_classes": INDEX}, _sample, _candi
 SAMPLER.many_outputs = True
 
 
-def _candidates(
-    true_classes: Any, count: int, unique: bool, classes: int, zipf: bool, seed: int | None, name: str
-) -> Candidates:
-    check_positive(num_sampled=count, range_max=classes)
-    check_within(None, classes if unique else None, num_sampled=count)
-    attrs = {"count": int(count), "unique": bool(unique), "classes": int(classes), "zipf": zipf}
-    return Candidates(*SAMPLER.node(true_classes, seeds=seeds_for(seed), name=name, **attrs).outputs)
+def _sampler(word: str, doc: str, *, zipf: bool) -> Callable[..., Candidates]:
+    def sample(
+        true_classes: Any,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        range_max: int,
+        seed: int | None = None,
+        name: str | None = None,
+    ) -> Candidates:
+        check_positive(num_sampled=num_sampled, range_max=range_max)
+        check_within(None, range_max if unique else None, num_sampled=num_sampled)
+        attrs = {"count": int(num_sampled), "unique": bool(unique), "classes": int(range_max), "zipf": zipf}
+        name = name or word.title().replace("_", "")
+        return Candidates(*SAMPLER.node(true_classes, seeds=seeds_for(seed), name=name, **attrs).outputs)
+
+    return described(sample, word, doc)
 
 
-def uniform_candidate_sampler(
-    true_classes: Any,
-    num_true: int,
-    num_sampled: int,
-    unique: bool,
-    range_max: int,
-    seed: int | None = None,
-    name: str | None = None,
-) -> Candidates:
-    """Classes drawn evenly, and how often each true and each drawn class is expected in such a sample."""
-    return _candidates(
-        true_classes, num_sampled, unique, range_max, False, seed, name or "UniformCandidateSampler"
-    )
-
-
-def log_uniform_candidate_sampler(
-    true_classes: Any,
-    num_true: int,
-    num_sampled: int,
-    unique: bool,
-    range_max: int,
-    seed: int | None = None,
-    name: str | None = None,
-) -> Candidates:
-    """Like `uniform_candidate_sampler`, but low numbers come more often, as common words do."""
-    return _candidates(
-        true_classes, num_sampled, unique, range_max, True, seed, name or "LogUniformCandidateSampler"
-    )
+uniform_candidate_sampler = _sampler(
+    "uniform_candidate_sampler",
+    "Classes drawn evenly, and how often each true and each drawn class is expected in such a sample.",
+    zipf=False,
+)
+log_uniform_candidate_sampler = _sampler(
+    "log_uniform_candidate_sampler",
+    "Like `uniform_candidate_sampler`, but low numbers come more often, as common words do.",
+    zipf=True,
+)
 
 
 def _sampled_logits(

@@ -9,13 +9,15 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.tensor_shape import TensorShape
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
+from flowlab.ops.arguments import check_given
 from flowlab.ops.arrays.gathering import gather
 from flowlab.ops.arrays.reshaping import reshape, shape, transpose
 from flowlab.ops.linalg.diagonals import matrix_diag, matrix_transpose
-from flowlab.ops.nn.arguments import check_given
 from flowlab.ops.nn.convolution_ops import CONVOLUTIONS
 from flowlab.ops.nn.windows import as_padding, channels_first, every_axis, spatial_rank
+from flowlab.ops.readings import reads
+from flowlab.ops.shape_rules import spelt
+from flowlab.ops.signatures import described, respelt
 
 
 def _attributes(rank: int, strides: Any, padding: Any, dilations: Any, first: bool) -> dict[str, Any]:
@@ -84,43 +86,30 @@ def convolve_back(
     return op(sizes, filters, input, name=name, **attrs)
 
 
-def conv1d(
-    input: Any,
-    filters: Any,
-    stride: Any,
-    padding: Any,
-    data_format: str | None = "NWC",
-    dilations: Any = None,
-    name: str | None = None,
-) -> Tensor:
-    """Slide filters of shape (width, channels in, channels out) along a batch of sequences."""
-    return convolve(1, input, filters, stride, padding, data_format, dilations, name or "conv1d")
+def _over(rank: int, default_name: str, doc: str) -> Callable[..., Tensor]:
+    def conv(
+        input: Any,
+        filters: Any,
+        strides: Any,
+        padding: Any,
+        data_format: str | None = f"N{'DHW'[-rank:]}C",
+        dilations: Any = None,
+        name: str | None = None,
+    ) -> Tensor:
+        return convolve(rank, input, filters, strides, padding, data_format, dilations, name or default_name)
+
+    return reads(CONVOLUTIONS[rank].forward.type)(
+        described(conv, f"conv{rank}d", f"Slide filters of shape {doc}.")
+    )
 
 
-def conv2d(
-    input: Any,
-    filters: Any,
-    strides: Any,
-    padding: Any,
-    data_format: str = "NHWC",
-    dilations: Any = None,
-    name: str | None = None,
-) -> Tensor:
-    """Slide filters of shape (height, width, channels in, channels out) over a batch of images."""
-    return convolve(2, input, filters, strides, padding, data_format, dilations, name or "Conv2D")
-
-
-def conv3d(
-    input: Any,
-    filters: Any,
-    strides: Any,
-    padding: Any,
-    data_format: str = "NDHWC",
-    dilations: Any = None,
-    name: str | None = None,
-) -> Tensor:
-    """Slide filters of shape (depth, height, width, channels in, channels out) through a batch of volumes."""
-    return convolve(3, input, filters, strides, padding, data_format, dilations, name or "Conv3D")
+conv1d = respelt(
+    _over(1, "conv1d", "(width, channels in, channels out) along a batch of sequences"),
+    "input filters stride padding data_format dilations name",
+    stride="strides",
+)
+conv2d = _over(2, "Conv2D", "(height, width, channels in, channels out) over a batch of images")
+conv3d = _over(3, "Conv3D", "(depth, height, width, channels in, channels out) through a batch of volumes")
 
 
 def convolution(
@@ -142,49 +131,29 @@ def atrous_conv2d(value: Any, filters: Any, rate: int, padding: Any, name: str |
     return convolve(2, value, filters, 1, padding, None, rate, name or "convolution")
 
 
-def conv1d_transpose(
-    input: Any,
-    filters: Any,
-    output_shape: Any,
-    strides: Any,
-    padding: Any = "SAME",
-    data_format: str = "NWC",
-    dilations: Any = None,
-    name: str | None = None,
-) -> Tensor:
-    """The gradient of `conv1d` with respect to an input of `output_shape`."""
-    name = name or "conv1d_transpose"
-    return convolve_back(1, input, filters, output_shape, strides, padding, data_format, dilations, name)
+def _transposed_over(rank: int) -> Callable[..., Tensor]:
+    word = f"conv{rank}d_transpose"
+
+    def transposed(
+        input: Any,
+        filters: Any,
+        output_shape: Any,
+        strides: Any,
+        padding: Any = "SAME",
+        data_format: str = f"N{'DHW'[-rank:]}C",
+        dilations: Any = None,
+        name: str | None = None,
+    ) -> Tensor:
+        name = name or word
+        return convolve_back(
+            rank, input, filters, output_shape, strides, padding, data_format, dilations, name
+        )
+
+    doc = f"The gradient of `conv{rank}d` with respect to an input of `output_shape`. With strides, it enlarges."
+    return described(transposed, word, doc)
 
 
-def conv2d_transpose(
-    input: Any,
-    filters: Any,
-    output_shape: Any,
-    strides: Any,
-    padding: Any = "SAME",
-    data_format: str = "NHWC",
-    dilations: Any = None,
-    name: str | None = None,
-) -> Tensor:
-    """The gradient of `conv2d` with respect to an input of `output_shape`. With strides, it enlarges an image."""
-    name = name or "conv2d_transpose"
-    return convolve_back(2, input, filters, output_shape, strides, padding, data_format, dilations, name)
-
-
-def conv3d_transpose(
-    input: Any,
-    filters: Any,
-    output_shape: Any,
-    strides: Any,
-    padding: Any = "SAME",
-    data_format: str = "NDHWC",
-    dilations: Any = None,
-    name: str | None = None,
-) -> Tensor:
-    """The gradient of `conv3d` with respect to an input of `output_shape`."""
-    name = name or "conv3d_transpose"
-    return convolve_back(3, input, filters, output_shape, strides, padding, data_format, dilations, name)
+conv1d_transpose, conv2d_transpose, conv3d_transpose = map(_transposed_over, (1, 2, 3))
 
 
 def atrous_conv2d_transpose(
@@ -206,6 +175,7 @@ def channel_by_channel(filter: Tensor) -> Tensor:
     return reshape(blocks, [*window, channels, channels * multiplier])
 
 
+@reads("DepthwiseConv2dNative")
 def depthwise_conv2d(
     input: Any,
     filter: Any,
@@ -236,3 +206,8 @@ def separable_conv2d(
     with op_scope(name, "separable_conv2d") as scope:
         apart = depthwise_conv2d(input, depthwise_filter, strides, padding, data_format, dilations)
         return conv2d(apart, pointwise_filter, 1, "VALID", data_format or "NHWC", name=scope)
+
+
+@reads("Conv2DBackpropInput")
+def _read_transposed(sizes: Tensor, filters: Tensor, input: Tensor, **attrs: Any) -> Tensor:
+    return conv2d_transpose(input, filters, sizes, **attrs)

@@ -11,17 +11,18 @@ import numpy as np
 
 from flowlab.engine import shapes
 from flowlab.engine.definition import FLOATS, INDEX, Into, OpDef, Spec
+from flowlab.engine.element_rule import AxisRole, Roles
 from flowlab.engine.gradient_rules import Pullback
+from flowlab.engine.nodes import Node
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import EagerTensor, Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
 from flowlab.ops.linalg.blas_threads import product
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.nn.window_elements import OUTPUT, Convolved
 from flowlab.ops.nn.windows import Padding, Sizes, Sliding, batches, check_image, sliding, stop_counts
-from flowlab.ops.shape_rules import dims_from
+from flowlab.ops.shape_rules import dims_from, shape_error, spelt
 
 
 def _course(shape: Sizes, filter_shape: Sizes, strides: Sizes, dilations: Sizes, padding: Padding) -> Sliding:
@@ -130,8 +131,14 @@ def _image_spec(sizes: Tensor, filter: Tensor, dy: Tensor, **attrs: Any) -> Spec
     # TensorFlow waits for the run.
     if isinstance(dy, EagerTensor) and not shapes.compatible(convolved, dy.dims):
         wanted, gives = shapes.spell(dims), shapes.spell(convolved)
-        raise fail(ValueError, "nn.transposed_shape", x=dy, shape=spelt(dy), wanted=wanted, gives=gives)
+        raise shape_error("nn.transposed_shape", dy, wanted=wanted, gives=gives)
     return dy.dtype, dims
+
+
+def _roles(node: Node, image_input: int) -> Roles:
+    space: list[AxisRole] = ["space"] * (len(node.attrs["strides"]) - 2)
+    image: list[AxisRole] = ["example", *space, "channel"]
+    return {image_input: image, 1: [*space, "other", "channel"], None: image}
 
 
 class Convolution(NamedTuple):
@@ -161,6 +168,7 @@ def _declare(type: str) -> Convolution:
         formula="{input} ∗ {filter}",
         symbol="conv",
         elements=Convolved((0, 1, OUTPUT)),
+        roles=lambda node: _roles(node, 0),
     ).having("multiplies", "weighs")
     to_image: OpDef = OpDef(
         f"{type}BackpropInput",
@@ -178,6 +186,7 @@ def _declare(type: str) -> Convolution:
         formula="{dy} ∗ᵀ {filter}",
         symbol="convᵀ",
         elements=Convolved((OUTPUT, 1, 2)),
+        roles=lambda node: _roles(node, 2),
     ).having("allocates")
     to_filter: OpDef = OpDef(
         f"{type}BackpropFilter",

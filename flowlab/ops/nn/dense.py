@@ -13,10 +13,10 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_least_rank, require_rank, spelt
+from flowlab.ops.arguments import check_choice
 from flowlab.ops.arrays.gathering import gather
 from flowlab.ops.arrays.joining import concat
-from flowlab.ops.arrays.reshaping import reshape
+from flowlab.ops.arrays.reshaping import reshape, size_along
 from flowlab.ops.element_rules.lanes import HalfSquares
 from flowlab.ops.element_rules.pointwise import ADDED
 from flowlab.ops.linalg.matrix_product import matmul
@@ -25,9 +25,9 @@ from flowlab.ops.math.broadcasting import SUM_TO_SHAPE, shape_of
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.clipping import clip_by_norm
 from flowlab.ops.nn.activations import relu
-from flowlab.ops.nn.arguments import check_choice
-from flowlab.ops.nn.softmax import size_along
 from flowlab.ops.random.distributions import random_uniform
+from flowlab.ops.readings import reads
+from flowlab.ops.shape_rules import require_least_rank, require_rank, shape_error, spelt
 
 
 def _bias_add(value: Array, bias: Array) -> Array:
@@ -42,9 +42,7 @@ def _bias_spec(value: Tensor, bias: Tensor) -> Spec:
     if value.dims is None:
         return value.dtype, None
     if not shapes.compatible(value.dims[-1:], bias.dims):
-        raise fail(
-            ValueError, "nn.bias_shape", x=value, shape=spelt(value), bias=bias, bias_shape=spelt(bias)
-        )
+        raise shape_error("nn.bias_shape", value, bias=bias, bias_shape=spelt(bias))
     return value.dtype, shapes.merged(value.dims, bias.dims and (*value.dims[:-1], *bias.dims))
 
 
@@ -72,9 +70,10 @@ L2_LOSS = OpDef(
     formula="Σ {t}² / 2",
     symbol="L2",
     elements=HalfSquares(),
-).having("totals")
+).having("totals", "portable")
 
 
+@reads("BiasAdd")
 def bias_add(value: Any, bias: Any, data_format: str | None = None, name: str | None = None) -> Tensor:
     """Add a vector with one number for each channel."""
     if data_format is None or not data_format.startswith("NC"):

@@ -9,8 +9,9 @@ from flowlab.engine.dispatch import convert
 from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_given
 from flowlab.ops.arrays.filled import zeros_like
 from flowlab.ops.arrays.reshaping import reshape, size, squeeze
 from flowlab.ops.element_rules.linear import SUMMED
@@ -19,8 +20,8 @@ from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import maximum
 from flowlab.ops.math.powers import rsqrt
 from flowlab.ops.math.reductions import reduce_mean, reduce_sum
-from flowlab.ops.nn.arguments import check_given
 from flowlab.ops.nn.windows import channels_first, check_image
+from flowlab.ops.readings import reads
 from flowlab.ops.shape_rules import like_input
 
 
@@ -134,15 +135,25 @@ def fused_batch_norm(
         return normalized, convert(mean), unbiased(variance, x) if is_training else convert(variance)
 
 
+@reads("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
+def _read_batch_norm(
+    x: Tensor, *weights: Tensor, epsilon: float = 1e-4, is_training: bool = True, **attrs: Any
+) -> Tensor:
+    scale, offset, *statistics = weights
+    mean, variance = (None, None) if is_training else statistics
+    return fused_batch_norm(x, scale, offset, mean, variance, epsilon, is_training=is_training, **attrs)[0]
+
+
 def unbiased(variance: Tensor, x: Tensor) -> Tensor:
     """The variance of `x` with Bessel's correction."""
     count = cast(size(x) // size(variance), variance.dtype)
     return variance * (count / maximum(count - 1, 1))
 
 
-def _sum_over_neighbours(x: Array, *, radius: int) -> Value:
+def _sum_over_neighbours(x: Array, *, radius: int) -> Array:
     channels = np.arange(x.shape[-1])
-    return x @ (abs(channels[:, None] - channels) <= radius).astype(x.dtype)
+    sums: Array = x @ (abs(channels[:, None] - channels) <= radius).astype(x.dtype)
+    return sums
 
 
 NEIGHBOUR_SUM: OpDef = OpDef(
@@ -154,9 +165,10 @@ NEIGHBOUR_SUM: OpDef = OpDef(
     formula="Σ neighbours({x})",
     symbol="Σ near",
     elements=SUMMED,
-)
+).having("portable")
 
 
+@reads("LRN")
 def local_response_normalization(
     input: Any,
     depth_radius: int = 5,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from flowlab.engine.definition import FLOATS, INDEX, REALS, OpDef, Spec
 from flowlab.engine.dispatch import convert
 from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
+from flowlab.ops.arguments import check_choice
 from flowlab.ops.arrays.filled import zeros_like
+from flowlab.ops.element_rules.axes import image_to_image
 from flowlab.ops.element_rules.linear import AVERAGED, Linear
 from flowlab.ops.math.broadcasting import shape_of
-from flowlab.ops.nn.arguments import check_choice
 from flowlab.ops.nn.window_elements import MaxPooled, Unpooled
 from flowlab.ops.nn.windows import (
     Padding,
@@ -30,7 +32,9 @@ from flowlab.ops.nn.windows import (
     spatial_rank,
     stop_counts,
 )
+from flowlab.ops.readings import reads
 from flowlab.ops.shape_rules import dims_from, like_input
+from flowlab.ops.signatures import described
 
 
 def _course(shape: Sizes, ksize: Sizes, strides: Sizes, dilations: Sizes, padding: Padding) -> Sliding:
@@ -52,7 +56,7 @@ def _parts(input: Array, attrs: dict[str, Any]) -> Iterator[tuple[slice, Sliding
         yield part, _course(input[part].shape, **attrs)
 
 
-def _max_pool(input: Array, **attrs: Any) -> Value:
+def _max_pool(input: Array, **attrs: Any) -> Array:
     pooled = np.empty(_course(input.shape, **attrs).stops, input.dtype)
     for part, course in _parts(input, attrs):
         padded, largest = course.pad(input[part], _lowest(input)), pooled[part]
@@ -89,10 +93,10 @@ def _to_winners(input: Array, largest: Array, dy: Array, **attrs: Any) -> Array:
     return spread[whole.inside]
 
 
-def _from_winners(input: Array, largest: Array, values: Array, **attrs: Any) -> Value:
+def _from_winners(input: Array, largest: Array, values: Array, **attrs: Any) -> Array:
     course = _course(input.shape, **attrs)
     padded = course.pad(values)
-    return sum(padded[tap] * wins for tap, wins in _winners(course, input, largest))
+    return sum((padded[tap] * wins for tap, wins in _winners(course, input, largest)), np.zeros_like(largest))
 
 
 MAX_POOL = OpDef(
@@ -106,6 +110,7 @@ MAX_POOL = OpDef(
     formula="max_pool({input})",
     symbol="max pool",
     elements=MaxPooled(),
+    roles=image_to_image,
 ).having("allocates", "keeps_extremes")
 
 # A small nudge crowns no new winner.
@@ -146,7 +151,7 @@ AT_WINNERS: OpDef = OpDef(
 )
 
 
-def _window_sums(course: Sliding, image: Array) -> Value:
+def _window_sums(course: Sliding, image: Array) -> Array:
     padded = course.pad(image)
     total = padded[course.taps[0]].copy()
     for tap in course.taps[1:]:
@@ -154,13 +159,13 @@ def _window_sums(course: Sliding, image: Array) -> Value:
     return total
 
 
-def _cell_counts(shape: Sizes, like: Array, **attrs: Any) -> Value:
+def _cell_counts(shape: Sizes, like: Array, **attrs: Any) -> Array:
     """How many cells of the image the window covers at each stop. Padding is left out of a mean."""
     one_image = (1, *shape[1:])
     return _window_sums(_course(one_image, **attrs), np.ones(one_image, like.dtype))
 
 
-def _avg_pool(input: Array, **attrs: Any) -> Value:
+def _avg_pool(input: Array, **attrs: Any) -> Array:
     return _window_sums(_course(input.shape, **attrs), input) / _cell_counts(input.shape, input, **attrs)
 
 
@@ -182,6 +187,7 @@ AVG_POOL: OpDef = OpDef(
     formula="avg_pool({input})",
     symbol="avg pool",
     elements=AVERAGED,
+    roles=image_to_image,
 ).having("allocates")
 
 AVG_POOL_GRAD: OpDef = OpDef(
@@ -191,7 +197,6 @@ AVG_POOL_GRAD: OpDef = OpDef(
     infer=lambda sizes, dy, **attrs: (dy.dtype, dims_from(sizes)),
     gradient=[None, Pullback("avg_pool({g})", lambda g, sizes, dy, out, **attrs: AVG_POOL(g, **attrs))],
     formula="spread({dy})",
-    symbol="spread",
     elements=Linear(slice(1, 2)),
 )
 
@@ -215,6 +220,14 @@ def pool_with(
         if numbers[0] != 1:
             raise fail(ValueError, "nn.across_batch", argument=argument, given=list(numbers))
     return op(image, padding=as_padding(padding, rank), name=name, **attrs)
+
+
+def _read_pool(op: OpDef, input: Tensor, *, data_format: str | None = None, **attrs: Any) -> Tensor:
+    return pool_with(op, None, input, data_format=data_format, **attrs)
+
+
+reads(MAX_POOL.type)(partial(_read_pool, MAX_POOL))
+reads(AVG_POOL.type)(partial(_read_pool, AVG_POOL))
 
 
 def pool(
@@ -249,8 +262,8 @@ def _pooling(
         return pool_with(op, rank, input, ksize, strides, padding, data_format, name or default_name)
 
     taken = "largest value" if op is MAX_POOL else "mean"
-    pooled.__doc__ = f"The {taken} in each window, over {rank or 'all'} of the input's spatial axes."
-    return pooled
+    doc = f"The {taken} in each window, over {rank or 'all'} of the input's spatial axes."
+    return described(pooled, op.symbol.replace(" ", "_") + (f"{rank}d" if rank else ""), doc)
 
 
 max_pool = _pooling(MAX_POOL, None, None, "MaxPool")

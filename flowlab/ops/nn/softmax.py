@@ -8,14 +8,16 @@ import numpy as np
 from flowlab.engine import shapes
 from flowlab.engine.definition import FLOATS, INDEX, OpDef, Spec
 from flowlab.engine.dispatch import convert
+from flowlab.engine.element_rule import Site, Sources
 from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_least_rank, spelt
+from flowlab.ops.arguments import check_given
 from flowlab.ops.arrays.encoding import one_hot
-from flowlab.ops.arrays.reshaping import expand_dims, reshape, shape, transpose
+from flowlab.ops.arrays.reshaping import expand_dims, reshape, size_along, transpose
+from flowlab.ops.element_rules.axes import aligned
 from flowlab.ops.math.arithmetic import add
 from flowlab.ops.math.broadcasting import shape_of, unbroadcast
 from flowlab.ops.math.casting import cast
@@ -24,9 +26,8 @@ from flowlab.ops.math.powers import exp, log, sigmoid
 from flowlab.ops.math.reductions import reduce_sum
 from flowlab.ops.math.selection import SELECT_V2
 from flowlab.ops.nn.activations import softplus
-from flowlab.ops.nn.arguments import check_given
 from flowlab.ops.nn.softmax_elements import CrossEntropy, Softmaxed
-from flowlab.ops.shape_rules import axis_of, broadcasting, same_dims
+from flowlab.ops.shape_rules import axis_of, broadcasting, require_least_rank, same_dims, shape_error, spelt
 from flowlab.ops.slopes import Slope
 
 _FEW_CLASSES = 32
@@ -73,7 +74,8 @@ SOFTMAX = OpDef(
     formula="exp({logits}) / Σ exp({logits})",
     symbol="softmax",
     elements=Softmaxed(),
-).having("saturates")
+    axes=aligned,
+).having("saturates", "portable")
 
 LOG_SOFTMAX = OpDef(
     "LogSoftmax",
@@ -84,7 +86,8 @@ LOG_SOFTMAX = OpDef(
     formula="{logits} − log Σ exp({logits})",
     symbol="log softmax",
     elements=Softmaxed(logarithm=True),
-)
+    axes=aligned,
+).having("portable")
 
 
 def _mismatch(key: str, logits: Tensor, labels: Tensor) -> ValueError:
@@ -93,10 +96,11 @@ def _mismatch(key: str, logits: Tensor, labels: Tensor) -> ValueError:
     )
 
 
-def _cross_entropy(logits: Array, labels: Array) -> Value:
+def _cross_entropy(logits: Array, labels: Array) -> Array:
     terms = _log_softmax(logits)
     terms *= labels  # In place, so that labels can never stretch the logits.
-    return 0 - np.add.reduce(terms, -1)
+    losses: Array = 0 - np.add.reduce(terms, -1)
+    return losses
 
 
 def _cross_entropy_spec(logits: Tensor, labels: Tensor) -> Spec:
@@ -106,6 +110,11 @@ def _cross_entropy_spec(logits: Tensor, labels: Tensor) -> Spec:
         if len(labels.dims) > len(dims) or any(a is not None and b not in (a, 1, None) for a, b in pairs):
             raise _mismatch("nn.labels_shape", logits, labels)
     return dtype, None if dims is None else dims[:-1]
+
+
+def _by_example(site: Site) -> dict[int, Sources]:
+    """Labels that are one row for all the examples have none of the output's axes."""
+    return {at: range(site.out.ndim) for at, each in enumerate(site.inputs) if each.ndim > site.out.ndim}
 
 
 CROSS_ENTROPY = OpDef(
@@ -129,16 +138,18 @@ CROSS_ENTROPY = OpDef(
     formula="−Σ {labels} × log_softmax({logits})",
     symbol="xent",
     elements=CrossEntropy(),
-).having("watched")
+    axes=_by_example,
+).having("watched", "portable")
 
 
-def _sparse_cross_entropy(logits: Array, labels: Array) -> Value:
+def _sparse_cross_entropy(logits: Array, labels: Array) -> Array:
     if labels.shape != logits.shape[:-1]:
         raise ValueError
     classes = logits.shape[-1]
     if (wrong := (labels < 0) | (labels >= classes)).any():
         raise fail(ValueError, "nn.label_range", label=labels[wrong][0], classes=classes, last=classes - 1)
-    return 0 - np.take_along_axis(_log_softmax(logits), labels[..., None], -1)[..., 0]
+    losses: Array = 0 - np.take_along_axis(_log_softmax(logits), labels[..., None], -1)[..., 0]
+    return losses
 
 
 def _sparse_spec(logits: Tensor, labels: Tensor) -> Spec:
@@ -163,11 +174,13 @@ SPARSE_CROSS_ENTROPY = OpDef(
     formula="−log_softmax({logits})[{labels}]",
     symbol="xent",
     elements=CrossEntropy(sparse=True),
-).having("watched")
+    axes=lambda site: dict.fromkeys((0, 1), range(site.out.ndim)),
+).having("watched", "portable")
 
 
-def _logistic_loss(logits: Array, labels: Array) -> Value:
-    return np.maximum(logits, 0) - logits * labels + np.log1p(np.exp(-abs(logits)))
+def _logistic_loss(logits: Array, labels: Array) -> Array:
+    losses: Array = np.maximum(logits, 0) - logits * labels + np.log1p(np.exp(-abs(logits)))
+    return losses
 
 
 def _logistic_spec(logits: Tensor, labels: Tensor) -> Spec:
@@ -187,13 +200,7 @@ LOGISTIC_LOSS = OpDef(
     ],
     formula="−{labels} × log σ({logits}) − (1 − {labels}) × log(1 − σ({logits}))",
     symbol="xent",
-).having("watched")
-
-
-def size_along(x: Tensor, axis: int) -> Any:
-    """One of a tensor's sizes: a number where it is known, else a tensor."""
-    size = x.dims[axis] if x.dims else None
-    return shape(x)[axis] if size is None else size
+).having("watched", "portable")
 
 
 def _to_last(x: Tensor, axis: int | None) -> list[int] | None:
@@ -201,7 +208,7 @@ def _to_last(x: Tensor, axis: int | None) -> list[int] | None:
     if axis is None or axis == -1:
         return None
     if x.ndim is None:
-        raise fail(ValueError, "nn.unknown_rank", x=x)
+        raise shape_error("math.needs_rank", x)
     along = axis_of(x, axis, x.ndim)
     return None if along == x.ndim - 1 else [*range(along), *range(along + 1, x.ndim), along]
 

@@ -14,10 +14,10 @@ import numpy as np
 from flowlab.engine import shapes
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import spelt
-from flowlab.ops.nn.arguments import check_choice
+from flowlab.ops.arguments import check_choice
+from flowlab.ops.shape_rules import shape_error
 
 Sizes = tuple[int, ...]
 Padding = str | tuple[tuple[int, int], ...]  # "SAME", "VALID", or the zeros before and after on each axis.
@@ -33,7 +33,7 @@ class Sliding(NamedTuple):
     inside: tuple[slice, ...]  # Where the image lies in the padded array.
     taps: list[tuple[slice, ...]]  # For each cell of the window, what it covers at all the stops.
 
-    def pad(self, image: Value, filler: float = 0) -> Value:
+    def pad(self, image: Array, filler: float = 0) -> Array:
         if image.shape == self.padded_shape:
             return image
         padded = np.full(self.padded_shape, filler, image.dtype)
@@ -129,10 +129,10 @@ def spatial_rank(image: Tensor, data_format: str | None = None) -> int:
     if image.dims is None:
         return len(data_format or "NHWC") - 2
     if not 3 <= len(image.dims) <= 5:
-        raise fail(ValueError, "nn.image_rank", x=image, shape=spelt(image), rank=4)
+        raise shape_error("nn.image_rank", image, rank=4)
     return len(image.dims) - 2
 
 
 def check_image(image: Tensor, rank: int) -> None:
     if image.ndim not in (None, rank):
-        raise fail(ValueError, "nn.image_rank", x=image, shape=spelt(image), rank=rank)
+        raise shape_error("nn.image_rank", image, rank=rank)

@@ -13,10 +13,11 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
-from flowlab.ops.elementwise import described
 from flowlab.ops.math.arithmetic import ADD
-from flowlab.ops.random.seeds import Key, draw, random_op
+from flowlab.ops.random.seeds import Key, Seeds, draw, random_op, seeds_for
+from flowlab.ops.readings import reads
 from flowlab.ops.shape_rules import dims_from
+from flowlab.ops.signatures import described
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -36,7 +37,13 @@ def _floats(op_type: str, sample: Callable[..., Array], symbol: str) -> OpDef:
             raise ValueError
         return settled(sample(generator, shape.tolist(), dtype.storage).astype(dtype.storage, copy=False))
 
-    return random_op(op_type, {"shape": INDEX}, kernel, _floats_spec, symbol, stateless=True)
+    @reads(op_type)
+    def read(shape: Tensor, *, seed: int = 0, seed2: int = 0, seeds: Seeds = None, **attrs: Any) -> Tensor:
+        """It draws flowlab's numbers, not TensorFlow's."""
+        return definition(shape, seeds=seeds or seeds_for(seed + seed2 or None), **attrs)
+
+    definition = random_op(op_type, {"shape": INDEX}, kernel, _floats_spec, symbol, stateless=True)
+    return definition
 
 
 def _uniform(generator: "Generator", shape: list[int], dtype: Any) -> Array:

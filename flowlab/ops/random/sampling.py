@@ -11,16 +11,15 @@ from flowlab.engine.dtypes import DType
 from flowlab.engine.gradient_rules import NO_RULE
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import Array, Value, settled
+from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import known_count, require_rank
+from flowlab.ops.arrays.cropping import slice_
 from flowlab.ops.arrays.filled import zeros_like
-from flowlab.ops.arrays.indexing import slice_
 from flowlab.ops.math.argmax import index_dtype
 from flowlab.ops.math.arithmetic import REAL_DIV
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.random.seeds import draw, random_op
-from flowlab.ops.shape_rules import dims_from, like_input
+from flowlab.ops.shape_rules import dims_from, known_count, like_input, require_rank
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -40,10 +39,11 @@ def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Ten
     return draw(SHUFFLE, value, seed=seed, name=name)
 
 
-def _corner(generator: "Generator", shape: Array, size: Array) -> Value:
+def _corner(generator: "Generator", shape: Array, size: Array) -> Array:
     if shape.shape != size.shape or (size > shape).any():
         raise fail(ValueError, "math.crop_size", size=size.tolist(), shape=tuple(shape.tolist()))
-    return generator.integers(shape - size + 1, dtype=np.int32)
+    corner: Array = generator.integers(shape - size + 1, dtype=np.int32)
+    return corner
 
 
 CROP_CORNER = random_op("RandomCorner", {"shape": INDEX, "size": INDEX}, _corner, like_input, "corner")
@@ -96,9 +96,12 @@ def _per_parameter_spec(shape: Tensor, parameter: Tensor, dtype: DType | None = 
     return dtype or parameter.dtype, None if dims is None or parameter.dims is None else dims + parameter.dims
 
 
-def _gamma(generator: "Generator", shape: Array, alpha: Array) -> Value:
+def _gamma(generator: "Generator", shape: Array, alpha: Array) -> Array:
     draws = generator.standard_gamma(alpha, (*shape.tolist(), *alpha.shape))
-    return np.maximum(draws.astype(alpha.dtype), np.finfo(alpha.dtype).tiny)  # Its logarithm is often taken.
+    positive: Array = np.maximum(
+        draws.astype(alpha.dtype), np.finfo(alpha.dtype).tiny
+    )  # Its logarithm is often taken.
+    return positive
 
 
 def _poisson(generator: "Generator", shape: Array, rate: Array, *, dtype: DType) -> Array:

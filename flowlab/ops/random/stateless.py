@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from flowlab.engine import dtypes
-from flowlab.engine.calls import SpeaksDialect, public
+from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.tensors import Tensor
-from flowlab.ops.elementwise import described
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.arguments import check_unused
 from flowlab.ops.random import distributions, sampling
 from flowlab.ops.random.seeds import Key
+from flowlab.ops.signatures import described, parameters_of, taking
 from flowlab.ops.variables.access import ASSIGN_ADD
 from flowlab.ops.variables.variable import Variable
 
@@ -67,6 +67,18 @@ def stateless_categorical(
     return sampling.categorical(logits, num_samples, dtype, Key(seed), name or "stateless_categorical")
 
 
+def _drawing(stateless: Callable[..., Tensor], method: str, settings: str) -> Callable[..., Tensor]:
+    """A generator's method: the stateless function, with the generator in place of a seed."""
+
+    def draw(self: "Generator", **given: Any) -> Tensor:
+        # The update's own result. A later read of the variable might see another thread's draw.
+        return stateless(seed=ASSIGN_ADD(self.state, [0, 1]), **given)
+
+    known = parameters_of(draw) | parameters_of(stateless)
+    described(draw, f"Generator.{method}", f"Like `tf.random.{method}`, from this generator's stream.")
+    return public(taking([known[name] for name in f"self shape {settings} dtype name".split()], draw, draw))
+
+
 class Generator(SpeaksDialect):
     """A stream of random numbers of its own. Its state is a variable: the seed, and a count of draws."""
 
@@ -88,42 +100,9 @@ class Generator(SpeaksDialect):
     def reset_from_seed(self, seed: int) -> None:
         self.state.assign(_first_state(seed))
 
-    def _next_seed(self) -> Any:
-        """The update's own result. A later read of the variable might see another thread's draw."""
-        return ASSIGN_ADD(self.state, [0, 1])
-
-    @public
-    def uniform(
-        self,
-        shape: Any,
-        minval: Any = 0,
-        maxval: Any = None,
-        dtype: Any = dtypes.float32,
-        name: str | None = None,
-    ) -> Tensor:
-        return stateless_uniform(shape, self._next_seed(), minval, maxval, dtype, name)
-
-    @public
-    def normal(
-        self,
-        shape: Any,
-        mean: Any = 0.0,
-        stddev: Any = 1.0,
-        dtype: Any = dtypes.float32,
-        name: str | None = None,
-    ) -> Tensor:
-        return stateless_normal(shape, self._next_seed(), mean, stddev, dtype, name)
-
-    @public
-    def truncated_normal(
-        self,
-        shape: Any,
-        mean: Any = 0.0,
-        stddev: Any = 1.0,
-        dtype: Any = dtypes.float32,
-        name: str | None = None,
-    ) -> Tensor:
-        return stateless_truncated_normal(shape, self._next_seed(), mean, stddev, dtype, name)
+    uniform = _drawing(stateless_uniform, "uniform", "minval maxval")
+    normal = _drawing(stateless_normal, "normal", "mean stddev")
+    truncated_normal = _drawing(stateless_truncated_normal, "truncated_normal", "mean stddev")
 
 
 def _first_state(seed: int) -> Any:

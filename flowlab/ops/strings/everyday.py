@@ -14,7 +14,7 @@ from flowlab.engine.gradient_rules import DISCRETE
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, as_bytes, settled
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import choice, either
+from flowlab.ops.arguments import check_choice, check_given
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
 from flowlab.ops.shape_rules import axis_of, broadcast_dims, same_dims
 
@@ -38,7 +38,6 @@ def _for_each(
         infer=lambda input, **attrs: (dtype, input.dims),
         gradient=DISCRETE,
         formula=f"{word}({{input}})",
-        symbol=word,
         elements=ELEMENTWISE,
     )
 
@@ -95,18 +94,18 @@ def as_string(
 ) -> Tensor:
     """Each number as text, as C's `printf` writes it."""
     style = "g" if shortest else "e" if scientific else "f"
-    fill = choice("fill", fill, ("", " ", "0", "+", "-", "#"))
+    fill = check_choice("fill", fill, "", " ", "0", "+", "-", "#")
     return AS_STRING(input, precision=precision, style=style, width=width, fill=fill, name=name)
 
 
 def lower(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
     """Each string in lower case. Only ASCII letters change, unless `encoding` is "utf-8"."""
-    return LOWER(input, case="lower", encoding=choice("encoding", encoding, ("", "utf-8")), name=name)
+    return LOWER(input, case="lower", encoding=check_choice("encoding", encoding, "", "utf-8"), name=name)
 
 
 def upper(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
     """Each string in upper case. Only ASCII letters change, unless `encoding` is "utf-8"."""
-    return UPPER(input, case="upper", encoding=choice("encoding", encoding, ("", "utf-8")), name=name)
+    return UPPER(input, case="upper", encoding=check_choice("encoding", encoding, "", "utf-8"), name=name)
 
 
 def strip(input: Any, name: str | None = None) -> Tensor:
@@ -114,9 +113,9 @@ def strip(input: Any, name: str | None = None) -> Tensor:
     return STRIP(input, name=name)
 
 
-def length(input: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
+def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
     """The length of each string, in bytes or in characters ("UTF8_CHAR")."""
-    return LENGTH(input, unit=choice("unit", unit, _UNITS), name=name)
+    return LENGTH(input, unit=check_choice("unit", unit, *_UNITS), name=name)
 
 
 def _pattern(pattern: Any) -> bytes:
@@ -158,17 +157,13 @@ TO_NUMBER = OpDef(
     infer=lambda string_tensor, *, out_type: (out_type, string_tensor.dims),
     gradient=DISCRETE,
     formula="to_number({string_tensor})",
-    symbol="to_number",
     elements=ELEMENTWISE,
 )
 
 
-def to_number(
-    string_tensor: Any = None, out_type: Any = dtypes.float32, name: str | None = None, input: Any = None
-) -> Tensor:
+def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = None) -> Tensor:
     """The number that each string spells."""
-    text = either("input", input, "string_tensor", string_tensor)
-    return TO_NUMBER(text, out_type=dtypes.as_dtype(out_type), name=name)
+    return TO_NUMBER(input, out_type=dtypes.as_dtype(out_type), name=name)
 
 
 def _join_spec(*inputs: Tensor, separator: bytes) -> Spec:
@@ -185,7 +180,6 @@ JOIN = OpDef(
     infer=_join_spec,
     gradient=DISCRETE,
     formula="join({inputs})",
-    symbol="join",
     elements=ELEMENTWISE,
 )
 
@@ -224,24 +218,15 @@ REDUCE_JOIN = OpDef(
     infer=_joined_spec,
     gradient=DISCRETE,
     formula="join({inputs})",
-    symbol="join",
 )
 
 
 def reduce_join(
-    inputs: Any,
-    axis: Any = None,
-    keep_dims: bool | None = None,
-    separator: Any = "",
-    name: str | None = None,
-    reduction_indices: Any = None,
-    keepdims: bool | None = None,
+    inputs: Any, axis: Any = None, keepdims: bool = False, separator: Any = "", name: str | None = None
 ) -> Tensor:
     """Join a tensor's strings along the given axes, or all of them."""
-    axis = either("axis", axis, "reduction_indices", reduction_indices)
     axes = None if axis is None else tuple(map(int, np.ravel(axis)))
-    keepdims = bool(either("keepdims", keepdims, "keep_dims", keep_dims))
-    return REDUCE_JOIN(inputs, axes=axes, keepdims=keepdims, separator=as_bytes(separator), name=name)
+    return REDUCE_JOIN(inputs, axes=axes, keepdims=bool(keepdims), separator=as_bytes(separator), name=name)
 
 
 def _substring(text: bytes, start: int, count: int, unit: str) -> bytes:
@@ -266,14 +251,13 @@ SUBSTR = OpDef(
     infer=_substr_spec,
     gradient=DISCRETE,
     formula="substr({input}, {pos}, {len})",
-    symbol="substr",
     elements=ELEMENTWISE,
 )
 
 
-def substr(input: Any, pos: Any, len: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
+def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
     """The `len` bytes, or characters, of each string from `pos` on."""
-    return SUBSTR(input, pos, len, unit=choice("unit", unit, _UNITS), name=name)
+    return SUBSTR(input, pos, len, unit=check_choice("unit", unit, *_UNITS), name=name)
 
 
 def _decode_raw(
@@ -312,6 +296,7 @@ def decode_raw(
     name: str | None = None,
 ) -> Tensor:
     """The bytes of each string, read as a vector of numbers. `fixed_length` cuts or pads each string first."""
+    check_given(input_bytes=input_bytes, out_type=out_type)
     length = {} if fixed_length is None else {"length": int(fixed_length)}
     return DECODE_RAW(
         input_bytes, out_type=dtypes.as_dtype(out_type), little_endian=little_endian, name=name, **length

@@ -13,7 +13,7 @@ from flowlab.engine.gradient_rules import DISCRETE
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import as_bytes
 from flowlab.messages import fail
-from flowlab.ops.nn.arguments import check_unused
+from flowlab.ops.arguments import check_unused
 
 
 def _splitter(type: str, word: str, pieces: Callable[..., Sequence[Any]], dtype: DType) -> OpDef:
@@ -24,7 +24,6 @@ def _splitter(type: str, word: str, pieces: Callable[..., Sequence[Any]], dtype:
         infer=lambda input, **attrs: (dtype, (None,)),
         gradient=DISCRETE,
         formula=f"{word}({{input}})",
-        symbol=word,
     )
 
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine import dtypes, shapes
-from flowlab.engine.calls import public
 from flowlab.engine.definition import ANY, NUMBERS, VARIABLE, OpDef, Spec
 from flowlab.engine.errors import InvalidArgumentError
 from flowlab.engine.gradient_rules import DISCRETE, NO_INPUTS, STATE_CHANGE
 from flowlab.engine.kernels import screen
+from flowlab.engine.origins.calls import public
 from flowlab.engine.state import Cell
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
-from flowlab.engine.values import Array, Value
+from flowlab.engine.values import Array
 from flowlab.messages import fail, problem_of
 from flowlab.ops.element_rules.pointwise import Elementwise, Overwritten
 from flowlab.ops.scopes import control_dependencies
@@ -30,6 +30,8 @@ VARIABLE_V2 = OpDef(
     gradient=NO_INPUTS,
     takes_state=True,
 )
+# What a GraphDef may call a variable's node.
+VARIABLE_TYPES = (VARIABLE_V2.type, "Variable", "VarHandleOp")
 
 READ = OpDef(
     "ReadVariableOp",
@@ -76,12 +78,12 @@ def assigned_spec(ref: Tensor, value: Tensor, *, validate_shape: bool = True) ->
     return ref.dtype, shapes.merged(ref.dims, value.dims)
 
 
-def _assign(ref: Cell, value: Array, *, validate_shape: bool) -> Value:
+def _assign(ref: Cell, value: Array, *, validate_shape: bool) -> Array:
     if validate_shape and not shapes.compatible(ref.handle.dims, value.shape):
         raise ValueError
     screen(ref, value)
-    ref.value = value.copy()  # It may be an array that the learner fed, and still holds.
-    return ref.value
+    ref.value = own = value.copy()  # It may be an array that the learner fed, and still holds.
+    return own
 
 
 ASSIGN = OpDef(

@@ -11,7 +11,7 @@ from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensor_shape import as_dims
 from flowlab.engine.tensors import SymbolicTensor, Tensor
 from flowlab.messages import fail
-from flowlab.ops.arrays.array_rules import require_shape
+from flowlab.ops.shape_rules import require_shape
 from flowlab.ops.variables.initial_values import lifted
 
 

@@ -1,7 +1,7 @@
 """Saved values that wait for a variable to be put in its place.
 
-A list cannot report an `append`, and swapping it for one that could would part it from its other names.
-So while a restore has values left, the places where they belong are looked at before any variable is used.
+A list cannot report an `append`. So while a restore has values left, the places where they belong are looked at
+before any variable, dataset or iterator is used.
 """
 
 import threading

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine import shapes
-from flowlab.engine.calls import public
 from flowlab.engine.definition import ANY, INDEX, NUMBERS, VARIABLE, OpDef, Spec
 from flowlab.engine.errors import OutOfRangeError
 from flowlab.engine.gradient_rules import STATE_CHANGE
 from flowlab.engine.kernels import screen
+from flowlab.engine.origins.calls import public
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.state import Cell
 from flowlab.engine.tensors import Operand, Tensor

@@ -8,17 +8,25 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from flowlab.engine import hooks
-from flowlab.engine.calls import SpeaksDialect, public
 from flowlab.engine.context import context
 from flowlab.engine.dispatch import convert, holds_tensors
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import current_graph, graph_for, init_scope
 from flowlab.engine.nodes import Operation
+from flowlab.engine.origins.calls import SpeaksDialect, public
+from flowlab.engine.origins.stacks import is_library
 from flowlab.engine.shapes import Dims
-from flowlab.engine.stacks import is_library
 from flowlab.engine.state import Cell
-from flowlab.engine.tensors import EagerTensor, HasValue, Operand, SymbolicTensor, Tensor, session_for
-from flowlab.engine.values import Array, Value, handed_over
+from flowlab.engine.tensors import (
+    EagerHandle,
+    EagerTensor,
+    HasValue,
+    Operand,
+    SymbolicTensor,
+    Tensor,
+    session_for,
+)
+from flowlab.engine.values import Array, handed_over
 from flowlab.messages import fail
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.variables import access, late_values
@@ -129,13 +137,14 @@ class Variable(HasValue, PartialUpdates, SpeaksDialect):
         self._carry(initial.value)
 
     def _carry(self, value: Array) -> None:
-        self.handle = handle = EagerTensor(None, self.dtype)
+        self.handle = handle = EagerHandle(None, self.dtype)
         handle.value, handle.dims, handle.variable = Cell(handle, value), self.dims, self
 
-    def _held(self) -> Value:
+    def _held(self) -> Array:
         handle = self.edge
         assert isinstance(handle, EagerTensor)
-        return handle.value.value
+        value: Array = handle.value.value
+        return value
 
     def _join(self, graph: Graph, initial: SymbolicTensor, scope: str, dims: Dims, is_resource: bool) -> None:
         base = initial.dtype.base_dtype
@@ -156,7 +165,7 @@ class Variable(HasValue, PartialUpdates, SpeaksDialect):
         """The one shared read, unless this use must see what a dependency or a loop has written."""
         if late_values.watches:
             late_values.deliver()
-        if type(self.handle) is EagerTensor and not context.graphs:
+        if type(self.handle) is EagerHandle and not context.graphs:
             return access.READ(self.handle)
         graph = graph_for([self.handle])
         if self.snapshot is None or graph is not self.graph or graph.scopes.control_inputs or context.tapes:

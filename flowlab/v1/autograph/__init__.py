@@ -1,7 +1,6 @@
 """AutoGraph, which turns Python's control flow on tensors into nodes."""
 
 from flowlab.api.v1.functions import to_code, to_graph
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

@@ -2,7 +2,6 @@
 
 from flowlab.api.common.text import as_bytes, as_str_any, as_text
 from flowlab.api.common.text import as_text as as_str
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
-publish(__name__, V1, lazy={"v1": "flowlab.v1", "v2": "flowlab.v2"})
+publish(__name__, lazy={"v1": "flowlab.v1", "v2": "flowlab.v2"})

@@ -1,6 +1,5 @@
 """`tf.contrib.framework`: argument scopes, the global step, and finding variables."""
 
-from flowlab.engine.dialects import V1
 from flowlab.layers.contrib.arg_scopes import add_arg_scope, arg_scope
 from flowlab.layers.contrib.variables import (
     get_local_variables,
@@ -13,6 +12,6 @@ from flowlab.layers.contrib.variables import (
     model_variable,
 )
 from flowlab.namespaces import publish
-from flowlab.train.decay import create_global_step, get_global_step, get_or_create_global_step
+from flowlab.train.global_step import create_global_step, get_global_step, get_or_create_global_step
 
-publish(__name__, V1, lazy={"nest": "flowlab.v1.nest"})
+publish(__name__, lazy={"nest": "flowlab.v1.nest"})

@@ -1,6 +1,5 @@
 """`tf.contrib.layers`: layers, initializers and regularizers."""
 
-from flowlab.engine.dialects import V1
 from flowlab.layers.contrib.layers import (
     bias_add,
     dropout,
@@ -47,4 +46,4 @@ convolution1d, convolution2d, convolution3d = conv1d, conv2d, conv3d
 convolution2d_transpose, convolution3d_transpose = conv2d_transpose, conv3d_transpose
 separable_convolution2d = separable_conv2d
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,6 +1,5 @@
 """`tf.contrib.rnn`: recurrent cells, and the functions that unroll them."""
 
-from flowlab.engine.dialects import V1
 from flowlab.layers.recurrent.bidirectional import (
     stack_bidirectional_dynamic_rnn,
     stack_bidirectional_rnn,
@@ -32,4 +31,4 @@ from flowlab.layers.recurrent.wrappers import (
 )
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,7 +1,6 @@
 """`tf.contrib.seq2seq`: the loss of a batch of sequences."""
 
-from flowlab.engine.dialects import V1
 from flowlab.layers.recurrent.sequence_losses import sequence_loss
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

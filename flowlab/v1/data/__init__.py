@@ -4,7 +4,6 @@ from flowlab.data.datasets import Dataset
 from flowlab.data.iterators import Iterator, make_initializable_iterator, make_one_shot_iterator
 from flowlab.data.method_aliases import get_output_shapes, get_output_types
 from flowlab.data.text_lines import TextLineDataset
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,12 +1,23 @@
 """`tf.nn`: the operations of neural networks."""
 
 from flowlab.api.v1.nn import (
+    avg_pool,
     batch_norm_with_global_normalization,
+    conv1d,
+    conv2d,
+    conv2d_transpose,
+    conv3d,
+    conv3d_transpose,
+    convolution,
     crelu,
+    depthwise_conv2d,
     dropout,
     embedding_lookup,
     log_softmax,
+    max_pool,
     moments,
+    pool,
+    separable_conv2d,
     sigmoid_cross_entropy_with_logits,
     softmax,
     softmax_cross_entropy_with_logits,
@@ -16,21 +27,7 @@ from flowlab.api.v1.nn import (
     weighted_cross_entropy_with_logits,
     weighted_moments,
 )
-from flowlab.api.v1.windows import (
-    avg_pool,
-    conv1d,
-    conv2d,
-    conv2d_transpose,
-    conv3d,
-    conv3d_transpose,
-    convolution,
-    depthwise_conv2d,
-    max_pool,
-    pool,
-    separable_conv2d,
-)
-from flowlab.api.v1.windows import avg_pool as avg_pool2d
-from flowlab.engine.dialects import V1
+from flowlab.api.v1.nn import avg_pool as avg_pool2d
 from flowlab.namespaces import publish
 from flowlab.ops.linalg.norms import l2_normalize
 from flowlab.ops.math.powers import sigmoid, tanh
@@ -66,7 +63,5 @@ _UNROLLING = {
 }
 
 publish(
-    __name__,
-    V1,
-    lazy={name: f"flowlab.layers.recurrent.{module}:{name}" for name, module in _UNROLLING.items()},
+    __name__, lazy={name: f"flowlab.layers.recurrent.{module}:{name}" for name, module in _UNROLLING.items()}
 )

@@ -1,6 +1,5 @@
 """`tf.nn.rnn_cell`: recurrent cells and their wrappers."""
 
-from flowlab.engine.dialects import V1
 from flowlab.layers.recurrent.cells import (
     BasicLSTMCell,
     BasicRNNCell,
@@ -13,4 +12,4 @@ from flowlab.layers.recurrent.cells import (
 from flowlab.layers.recurrent.wrappers import DeviceWrapper, DropoutWrapper, ResidualWrapper
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,16 +1,11 @@
 """`tf.train`: optimizers, learning rates, moving averages and checkpoints."""
 
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 from flowlab.train.averages import ExponentialMovingAverage
 from flowlab.train.decay import (
     cosine_decay,
     cosine_decay_restarts,
-    create_global_step,
     exponential_decay,
-    get_global_step,
-    get_or_create_global_step,
-    global_step,
     inverse_time_decay,
     linear_cosine_decay,
     natural_exp_decay,
@@ -18,6 +13,12 @@ from flowlab.train.decay import (
     polynomial_decay,
 )
 from flowlab.train.decay import piecewise_constant as piecewise_constant_decay
+from flowlab.train.global_step import (
+    create_global_step,
+    get_global_step,
+    get_or_create_global_step,
+    global_step,
+)
 from flowlab.train.optimizer import Optimizer
 from flowlab.train.optimizers import (
     AdadeltaOptimizer,
@@ -37,4 +38,4 @@ _LAZY = {
     "write_graph": "flowlab.saving.frozen_graphs:write_graph",
 }
 
-publish(__name__, V1, lazy=_LAZY)
+publish(__name__, lazy=_LAZY)

@@ -1,7 +1,6 @@
 """AutoGraph, which turns Python's control flow on tensors into nodes."""
 
 from flowlab.eager.autograph.callees import to_code, to_graph
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,7 +1,6 @@
 """Directions to AutoGraph."""
 
 from flowlab.eager.autograph.callees import do_not_convert, set_loop_options
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2)
+publish(__name__)

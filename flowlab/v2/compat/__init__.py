@@ -2,7 +2,6 @@
 
 from flowlab.api.common.text import as_bytes, as_str_any, as_text
 from flowlab.api.common.text import as_text as as_str
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2, lazy={"v2": "flowlab.v2"})
+publish(__name__, lazy={"v2": "flowlab.v2"})

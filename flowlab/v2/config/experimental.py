@@ -1,7 +1,6 @@
 """The older names for listing devices."""
 
 from flowlab.compat.devices import list_logical_devices, list_physical_devices
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,7 +1,6 @@
 """Switching the passes of a plan off and on."""
 
 from flowlab.engine.compile.switches import get_experimental_options, set_experimental_options
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2)
+publish(__name__)

@@ -5,7 +5,6 @@ from flowlab.data.iterators import Iterator
 from flowlab.data.stages import INFINITE as INFINITE_CARDINALITY
 from flowlab.data.stages import UNKNOWN as UNKNOWN_CARDINALITY
 from flowlab.data.text_lines import TextLineDataset
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2)
+publish(__name__)

@@ -4,7 +4,6 @@ from flowlab.data.datasets import AUTOTUNE
 from flowlab.data.method_aliases import cardinality, map_and_batch, shuffle_and_repeat, unbatch
 from flowlab.data.stages import INFINITE as INFINITE_CARDINALITY
 from flowlab.data.stages import UNKNOWN as UNKNOWN_CARDINALITY
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,7 +1,6 @@
 """`tf.keras.initializers`."""
 
 from flowlab.compat.keras.loading import from_keras
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
 _COMMON = """
@@ -11,4 +10,4 @@ _COMMON = """
     random_uniform truncated_normal variance_scaling zeros
 """
 
-publish(__name__, V2, otherwise=from_keras, listed=_COMMON.split())
+publish(__name__, otherwise=from_keras, listed=_COMMON.split())

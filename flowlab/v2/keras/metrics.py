@@ -1,7 +1,6 @@
 """`tf.keras.metrics`."""
 
 from flowlab.compat.keras.loading import from_keras
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
 _COMMON = """
@@ -9,4 +8,4 @@ _COMMON = """
     SparseCategoricalAccuracy Sum
 """
 
-publish(__name__, V2, otherwise=from_keras, listed=_COMMON.split())
+publish(__name__, otherwise=from_keras, listed=_COMMON.split())

@@ -1,8 +1,7 @@
 """Starting and stopping."""
 
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 from flowlab.summary.graph_tracing import start_profiler as start
 from flowlab.summary.graph_tracing import stop_profiler as stop
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,6 +1,5 @@
 """Ops that log a value for the board and for TensorBoard."""
 
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 from flowlab.summary.graph_tracing import trace_export, trace_off, trace_on
 from flowlab.summary.streams import (
@@ -18,4 +17,4 @@ from flowlab.summary.streams import (
     write,
 )
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,7 +1,6 @@
 """The step for summaries that give none."""
 
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 from flowlab.summary.streams import get_step, set_step
 
-publish(__name__, V2)
+publish(__name__)

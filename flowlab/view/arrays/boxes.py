@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from flowlab.messages import say
 from flowlab.scene.numbers import exact, number, shorten
 from flowlab.scene.scale import is_masked
-from flowlab.view.arrays.figure import Figure, across, down, label, wrapped
-from flowlab.view.graph.pen import code_width
 from flowlab.view.markup import tag
+from flowlab.view.svg.pen import code_width
+from flowlab.view.svg.pieces import Piece, across, down, framed, key, label, wrapped
 
 Array = NDArray[Any]
 
@@ -26,7 +26,7 @@ AXIS_COLOURS = 5
 LONGEST_LABEL = 10
 
 
-class Cell(NamedTuple):
+class ShadedNumber(NamedTuple):
     text: str
     exact: str
     style: str
@@ -34,33 +34,33 @@ class Cell(NamedTuple):
     negative: bool
 
 
-def describe_cell(value: Any, scale: float) -> Cell:
+def describe_cell(value: Any, scale: float) -> ShadedNumber:
     """`scale` is the magnitude that is shaded most strongly."""
     text, full = number(value), shorten(exact(value), 200)
     if not isinstance(value, np.number | np.bool_):
-        # Python writes Korean bytes as escapes, which nobody can read.
-        readable = (
-            value.decode(errors="replace") if isinstance(value, bytes) and not value.isascii() else value
-        )
-        return Cell(number(readable), full, "fl-shade", 0.08, False)
+        return ShadedNumber(text, full, "fl-shade", 0.08, False)
     if not np.isfinite(value):
-        return Cell(text, full, "fl-shade fl-broken", 0.3, False)
+        return ShadedNumber(text, full, "fl-shade fl-broken", 0.3, False)
     if value.dtype.kind in "if" and is_masked(float(value), scale):
-        return Cell(text, full, "fl-shade", 0.0, False)
+        return ShadedNumber(text, full, "fl-shade", 0.0, False)
     strength = 0.08 + 0.34 * min(1.0, abs(value.item()) / (scale or 1.0))
-    return Cell(text, full, "fl-shade", round(strength, 2), value.dtype.kind != "c" and bool(value < 0))
+    return ShadedNumber(
+        text, full, "fl-shade", round(strength, 2), value.dtype.kind != "c" and bool(value < 0)
+    )
 
 
-def cell_figure(cell: Cell, index: tuple[int, ...], width: float, height: float = CELL_HEIGHT) -> Figure:
+def cell_figure(
+    cell: ShadedNumber, index: tuple[int, ...], width: float, height: float = CELL_HEIGHT
+) -> Piece:
     markup = tag("title", f"{list(index)} = {cell.exact}" if index else cell.exact)
     markup += tag("rect", width=width, height=height, class_=cell.style, opacity=str(cell.strength))
-    markup += tag("text", cell.text, x=width / 2, y=height / 2 + 4, class_="fl-cell-text")
+    markup += tag("text.cell-text", cell.text, x=width / 2, y=height / 2 + 4)
     if cell.negative:
-        markup += tag("path", d="M0 0h6L0 6z", class_="fl-below-zero")
-    return Figure(width, height, tag("g", markup))
+        markup += tag("path.below-zero", d="M0 0h6L0 6z")
+    return Piece(width, height, tag("g", markup))
 
 
-class Boxes:
+class NestedBoxes:
     """The drawing of one array. Along a long axis it shows the first entries and the last."""
 
     def __init__(self, array: Array, scale: float, width: float, labels: Mapping[int, Sequence[str]]) -> None:
@@ -72,11 +72,7 @@ class Boxes:
         limits = _limits(array.shape)
         while True:
             self._shown = [_ends(size, limit) for size, limit in zip(array.shape, limits, strict=True)]
-            places = np.ndindex(*map(len, self._shown))
-            indices = [
-                tuple(axis[at] for axis, at in zip(self._shown, place, strict=True)) for place in places
-            ]
-            self._cells = {index: describe_cell(array[index], scale) for index in indices}
+            self._cells = {index: describe_cell(array[index], scale) for index in product(*self._shown)}
             texts = [cell.text for cell in self._cells.values()]
             texts += [columns[at] for at in self._shown[-1]] if columns else []
             self._cell_width = max(26, math.ceil(max(map(code_width, texts))) + 10)
@@ -86,7 +82,7 @@ class Boxes:
         self.is_whole = len(self._cells) == array.size
         self.figure = self._box((), width)
 
-    def _box(self, index: tuple[int, ...], width: float) -> Figure:
+    def _box(self, index: tuple[int, ...], width: float) -> Piece:
         axis, depth = len(index), self._array.ndim - len(index)
         if depth == 0:
             return cell_figure(self._cells[index], index, self._cell_width)
@@ -115,11 +111,9 @@ class Boxes:
         return _framed(across(parts, 2), depth, 3) if depth == 1 else _framed(down(parts, 3), depth, PADDING)
 
 
-def _name(text: str, width: float, height: float) -> Figure:
+def _name(text: str, width: float, height: float) -> Piece:
     """A position's label, level with the last line of what it names."""
-    return Figure(
-        width, height, tag("text", text, x=width / 2, y=max(11, height - 10), class_="fl-faint fl-middle")
-    )
+    return Piece(width, height, tag("text.faint.middle", text, x=width / 2, y=max(11, height - 10)))
 
 
 def _limits(shape: tuple[int, ...]) -> list[int]:
@@ -128,9 +122,7 @@ def _limits(shape: tuple[int, ...]) -> list[int]:
     weights = [1 if axis >= len(shape) - 2 else 3 for axis in range(len(shape))]
     is_small = math.prod(limits) == math.prod(shape) <= MOST_CELLS
     while not is_small and math.prod(limits) > CELLS_OF_A_PART:
-        limits[
-            int(np.argmax([(limit - 1) * weight for limit, weight in zip(limits, weights, strict=True)]))
-        ] -= 1
+        limits[max(range(len(shape)), key=lambda axis: (limits[axis] - 1) * weights[axis])] -= 1
     return limits
 
 
@@ -138,32 +130,21 @@ def _ends(size: int, limit: int) -> list[int]:
     return [*range(limit - 1), size - 1] if limit > 1 else [0]
 
 
-def _ellipsis(depth: int, neighbour: Figure) -> Figure:
+def _ellipsis(depth: int, neighbour: Piece) -> Piece:
     width, height = (neighbour.width, 12.0) if depth == 2 else (16.0, min(neighbour.height, 30))
-    dots = tag("text", "⋮" if depth == 2 else "…", x=width / 2, y=height / 2 + 4, class_="fl-cell-text")
-    return Figure(width, height, dots)
+    dots = tag("text.cell-text", "⋮" if depth == 2 else "…", x=width / 2, y=height / 2 + 4)
+    return Piece(width, height, dots)
 
 
-def _framed(inside: Figure, depth: int, padding: float) -> Figure:
-    width, height = inside.width + 2 * padding, inside.height + 2 * padding
-    frame = tag("rect", width=width, height=height, rx=padding + 1, class_=f"fl-axis-box {_tone(depth)}")
-    return Figure(width, height, frame + inside.at(padding, padding))
+def _framed(inside: Piece, depth: int, padding: float) -> Piece:
+    """`depth` counts from the last axis, so that a row has the same colour in every array."""
+    return framed(inside, padding, padding + 1, f"axis-box depth-{(depth - 1) % AXIS_COLOURS}")
 
 
-def _tone(depth: int) -> str:
-    """Counted from the last axis, so that a row has the same colour in every array."""
-    return f"fl-depth-{(depth - 1) % AXIS_COLOURS}"
-
-
-def legend(shape: tuple[int, ...]) -> list[Figure]:
+def legend(shape: tuple[int, ...]) -> list[Piece]:
     """For each axis, from the outside in, its box and what that holds."""
-    return [
-        across(
-            [_framed(Figure(10, 10), len(shape) - axis, 2), label(describe_axis(shape, axis), "fl-sentence")],
-            6,
-        )
-        for axis in range(len(shape))
-    ]
+    boxes = (_framed(Piece(10, 10), depth, 2) for depth in range(len(shape), 0, -1))
+    return [key(box, describe_axis(shape, axis), 6) for axis, box in enumerate(boxes)]
 
 
 def describe_axis(shape: tuple[int, ...], axis: int) -> str:

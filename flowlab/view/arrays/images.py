@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,12 @@ from flowlab.messages import say
 from flowlab.scene.pictures import shrunk
 from flowlab.scene.scale import as_real
 from flowlab.scene.slices import Axes
-from flowlab.view.arrays.boxes import Cell, cell_figure, describe_cell
-from flowlab.view.arrays.figure import Figure, across, down, label
+from flowlab.view.arrays.boxes import ShadedNumber, cell_figure, describe_cell
 from flowlab.view.arrays.spread import Spread
-from flowlab.view.graph.heat import Tile, heat_map, png_address
-from flowlab.view.graph.pen import code_width, prose_width
 from flowlab.view.markup import Markup, join, tag
+from flowlab.view.svg.heat import Tile, bitmap, heat_map
+from flowlab.view.svg.pen import code_width, prose_width
+from flowlab.view.svg.pieces import Piece, across, down, key, label
 
 Array = NDArray[Any]
 
@@ -68,11 +69,11 @@ class Images:
 
         columns = [self._thumbnails()] if "n" in axes else []
         columns += [self._large(), *([self._channel_list()] if "c" in axes else []), self._patch()]
-        arrow = Figure(22, 0, tag("path", d="M0 80h20m-5 -4l5 4l-5 4", class_="fl-leads"))
+        arrow = Piece(22, 0, tag("path.leads", d="M0 80h20m-5 -4l5 4l-5 4"))
         row = across([part for column in columns for part in (arrow, column)][1:], 6)
         if self._is_heat:
             row = down([row, self._key()], 6)
-        self.figure = Figure(row.width, row.height, self._definitions() + row.markup)
+        self.figure = Piece(row.width, row.height, self._definitions() + row.markup)
 
     def _as_png(self, image: Array) -> list[Markup]:
         """All its channels in one. A filter shows one of them in grey."""
@@ -80,7 +81,7 @@ class Images:
         rows, columns = (math.ceil(side / stride) for side in image.shape[:2])
         planes = [self._as_bytes(shrunk(image[..., at], rows, columns)) for at in range(self._channels)]
         pixels = planes[0] if self._channels == 1 else np.stack([planes[at] for at in (0, 1, -1)], -1)
-        return [tag("image", href=png_address(pixels), width=1, height=1, preserveAspectRatio="none")]
+        return [bitmap(pixels, 1, 1)]
 
     def _as_heat(self, image: Array) -> list[Markup]:
         """One for each channel."""
@@ -88,7 +89,7 @@ class Images:
         # Too small for notches, since the same map is shown at several sizes.
         tile = Tile(min(len(image), side), min(image.shape[1], side), 10, 10)
         maps = (heat_map(as_real(image[..., at]), self._spread.scale, tile) for at in range(self._channels))
-        return [tag("g", each, transform="scale(.1)", class_="fl-heat-map") for each in maps]
+        return [tag("g.heat-map", each, transform="scale(.1)") for each in maps]
 
     def _as_bytes(self, images: Array) -> Array:
         """Bytes stay as they are. Anything else is stretched from black, its lowest value, to white."""
@@ -105,21 +106,17 @@ class Images:
         top, left = self._liveliest_patch(image)
         _, height, width, _ = self._batch.shape
         rows, columns = range(top, top + PATCH), range(left, left + PATCH)
-        index = {"n": image, "h": f"{top}:{rows.stop}", "w": f"{left}:{columns.stop}", "c": channel}
-        cells = [
-            (
-                describe_cell(self._batch[image, row, column, channel], self._spread.scale),
-                tuple({"n": image, "h": row, "w": column, "c": channel}[axis] for axis in self._axes),
-            )
-            for row in rows
-            for column in columns
-        ]
-        return {
-            "title": f"[{', '.join(str(index[axis]) for axis in self._axes)}]",
-            "x": round(left / width * LARGE * self._aspect[0], 1),
-            "y": round(top / height * LARGE * self._aspect[1], 1),
-            "cells": cells,
-        }
+        title = ", ".join(
+            map(str, self._index(image, f"{top}:{rows.stop}", f"{left}:{columns.stop}", channel))
+        )
+        places = product([image], rows, columns, [channel])
+        cells = [(describe_cell(self._batch[at], self._spread.scale), self._index(*at)) for at in places]
+        x, y = left / width * LARGE * self._aspect[0], top / height * LARGE * self._aspect[1]
+        return {"title": f"[{title}]", "x": round(x, 1), "y": round(y, 1), "cells": cells}
+
+    def _index(self, *in_batch: Any) -> tuple[Any, ...]:
+        """The array's own index for an image, a row, a column and a channel."""
+        return tuple(in_batch["nhwc".index(axis)] for axis in self._axes)
 
     def _liveliest_patch(self, image: int) -> tuple[int, int]:
         """The corner of the patch whose values differ most, since a flat one shows nothing."""
@@ -145,102 +142,84 @@ class Images:
     def _picture(self, image: int, side: float, channel: int | None, role: str | None = None) -> Markup:
         width, height = (side * share for share in self._aspect)
         plane = (channel or 0) * self._is_heat
-        use = tag(
-            "use",
-            href=f"#{self._id}-{image}-{plane}",
-            transform=f"scale({width:.1f} {height:.1f})",
-            data_role=role,
-            data_plane="picked" if self._is_heat and role == "large" else plane,
-        )
+        address, scale = f"#{self._id}-{image}-{plane}", f"scale({width:.1f} {height:.1f})"
+        follows = "picked" if self._is_heat and role == "large" else plane
+        use = tag("use", href=address, transform=scale, data_role=role, data_plane=follows)
         if channel is None and not self._in_colour:
             channel = 0
         is_whole = channel is None or self._channels == 1 or self._is_heat
         grey = None if is_whole else f"url(#{self._id}-c{channel})"
-        return tag("g", use, filter=grey) + tag("rect", width=width, height=height, class_="fl-hairline")
+        return tag("g", use, filter=grey) + tag("rect.hairline", width=width, height=height)
 
     def _option(self, kind: str, at: int, side: float, markup: Markup) -> Markup:
         width, height = (side * share + 4 for share in self._aspect)
-        ring = tag("rect", x=-2, y=-2, width=width, height=height, rx=3, class_="fl-picked")
-        state = {f"data_{kind}": at, "aria_pressed": str(at == 0).lower()}
-        return tag("g", markup + ring, class_="fl-option", role="button", tabindex=0, **state)
+        ring = tag("rect.picked", x=-2, y=-2, width=width, height=height, rx=3)
+        state: dict[str, Any] = {f"data_{kind}": at, "aria_pressed": str(at == 0).lower()}
+        return tag("g.option", markup + ring, role="button", tabindex=0, **state)
 
-    def _thumbnails(self) -> Figure:
+    def _thumbnails(self) -> Piece:
         count, tall = len(self._batch), THUMBNAIL * self._aspect[1]
         tiles = []
         for at in range(self._count):
             # In brackets, because a bare number under a picture of a digit reads as its label.
-            caption = tag("text", f"[{at}]", x=THUMBNAIL / 2, y=tall + 13, class_="fl-faint fl-middle")
+            caption = tag("text.faint.middle", f"[{at}]", x=THUMBNAIL / 2, y=tall + 13)
             tiles.append(self._option("image", at, THUMBNAIL, self._picture(at, THUMBNAIL, None) + caption))
         if count > self._count:
-            rest = tag(
-                "text",
-                f"+{count - self._count}",
-                x=THUMBNAIL / 2,
-                y=tall / 2 + 4,
-                class_="fl-faint fl-middle",
-            )
-            tiles.append(tag("rect", width=THUMBNAIL, height=tall, class_="fl-hairline") + rest)
-        figures = [Figure(THUMBNAIL, tall + 16, tile) for tile in tiles]
+            rest = tag("text.faint.middle", f"+{count - self._count}", x=THUMBNAIL / 2, y=tall / 2 + 4)
+            tiles.append(tag("rect.hairline", width=THUMBNAIL, height=tall) + rest)
+        figures = [Piece(THUMBNAIL, tall + 16, tile) for tile in tiles]
         rows = [across(figures[start : start + 4], 6) for start in range(0, len(figures), 4)]
         return down([self._heading("n"), *rows], 3)
 
-    def _large(self) -> Figure:
+    def _large(self) -> Piece:
         _, height, width, _ = self._batch.shape
         first = self.choices[0][0]
         wide, tall = (LARGE * share for share in self._aspect)
-        size = {"width": max(3.0, PATCH / width * wide), "height": max(3.0, PATCH / height * tall)}
-        window = tag("rect", x=first["x"], y=first["y"], class_="fl-window", **size)
-        return down(
-            [self._heading("hw"), Figure(LARGE, LARGE, self._picture(0, LARGE, None, "large") + window)], 3
-        )
+        along, deep = max(3.0, PATCH / width * wide), max(3.0, PATCH / height * tall)
+        window = tag("rect.window", x=first["x"], y=first["y"], width=along, height=deep)
+        picture = Piece(LARGE, LARGE, self._picture(0, LARGE, None, "large") + window)
+        return down([self._heading("hw"), picture], 3)
 
-    def _channel_list(self) -> Figure:
+    def _channel_list(self) -> Piece:
         rows = []
         for at in range(self._channels):
-            name = tag(
-                "text",
-                f"{at} {'RGB'[at] * self._in_colour}",
-                x=CHANNEL + 8,
-                y=CHANNEL * self._aspect[1] / 2 + 4,
-                class_="fl-faint",
-            )
+            words = f"{at} {'RGB'[at] * self._in_colour}"
+            name = tag("text.faint", words, x=CHANNEL + 8, y=CHANNEL * self._aspect[1] / 2 + 4)
             option = self._option("channel", at, CHANNEL, self._picture(0, CHANNEL, at, "channel") + name)
-            rows.append(Figure(CHANNEL + 32, CHANNEL + 4, option))
+            rows.append(Piece(CHANNEL + 32, CHANNEL + 4, option))
         return down([self._heading("c"), *rows], 3)
 
-    def _patch(self) -> Figure:
+    def _patch(self) -> Piece:
         choices = [choice for choices in self.choices for choice in choices]
         width = max(30.0, *(code_width(cell.text) + 6 for choice in choices for cell, _ in choice["cells"]))
-        first: list[tuple[Cell, tuple[int, ...]]] = choices[0]["cells"]
+        first: list[tuple[ShadedNumber, tuple[int, ...]]] = choices[0]["cells"]
         cells = [cell_figure(cell._replace(negative=False), index, width, 27.5) for cell, index in first]
         grid = down((across(cells[start : start + PATCH], 2) for start in range(0, len(cells), PATCH)), 2)
-        title = label(choices[0]["title"], "fl-heavy")
+        title = label(choices[0]["title"], "heavy")
         title = title._replace(width=max(code_width(choice["title"]) for choice in choices))
         patch = down([title, grid], 3)
         return patch._replace(markup=tag("g", patch.markup, data_role="patch"))
 
-    def _key(self) -> Figure:
+    def _key(self) -> Piece:
         entries = [("", "view.legend_magnitude"), ("fl-below", "view.legend_negative")]
         entries += [("fl-broken", "pictures.not_finite")] * (self._spread.broken > 0)
         figures = []
         for style, words in entries:
             swatch = tag("path", d="M0 8h12", stroke_width=12, class_=f"fl-heat fl-level3 {style}")
-            icon = Figure(12, 16, tag("g", swatch, class_="fl-heat-map"))
-            figures.append(across([icon, label(say(words), "fl-sentence fl-quiet")], 5))
+            icon = Piece(12, 16, tag("g.heat-map", swatch))
+            figures.append(key(icon, say(words), 5, "quiet"))
         return across(figures, 14)
 
-    def _heading(self, axes: str) -> Figure:
+    def _heading(self, axes: str) -> Piece:
         what, where = self.meanings()[axes]
-        markup = tag("tspan", what, class_="fl-heavy") + tag("tspan", f" {where}", class_="fl-quiet")
-        return Figure(prose_width(f"{what} {where}", 12), 18, tag("text", markup, y=12, class_="fl-sentence"))
+        markup = tag("tspan.heavy", what) + tag("tspan.quiet", f" {where}")
+        return Piece(prose_width(f"{what} {where}", 12), 18, tag("text.sentence", markup, y=12))
 
     def meanings(self) -> dict[str, tuple[str, str]]:
         """What each axis is taken to be, and which axis that is: "50 images", "axis 0"."""
         count, height, width, channels = self._batch.shape
-        colours = say(
-            "array_view.colours" if channels == 3 and self._in_colour else "array_view.channels",
-            count=channels,
-        )
+        is_rgb = channels == 3 and self._in_colour
+        colours = say("array_view.colours" if is_rgb else "array_view.channels", count=channels)
         first = self._axes.index("h")
         found = {
             "n": (say("array_view.images", count=count), say("array_view.axis", axis=0)),

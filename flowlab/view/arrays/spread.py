@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from flowlab.messages import say
 from flowlab.scene.numbers import apart
 from flowlab.scene.scale import MASK, largest_magnitude
-from flowlab.view.arrays.figure import Figure, down, label
 from flowlab.view.markup import tag
+from flowlab.view.svg.pieces import Piece, down, label
 
 BARS = 24
 BAR_WIDTH = 6
@@ -27,12 +27,9 @@ class Spread:
         finite = np.isfinite(values)
         self.broken = values.size - int(np.count_nonzero(finite))
         self._values = values[finite] if self.broken else values
-        self.low: float
-        self.high: float
         self.is_empty = not self._values.size
-        self.low, self.high = (
-            (0, 0) if self.is_empty else (self._values.min().item(), self._values.max().item())
-        )
+        self.low: float = 0 if self.is_empty else self._values.min().item()
+        self.high: float = 0 if self.is_empty else self._values.max().item()
         self._reach = float(max(-self.low, self.high))
         self.scale = largest_magnitude(self._values) if self.low <= MASK / 2 else self._reach
 
@@ -45,33 +42,24 @@ class Spread:
         low, middle, high = apart([self.low, mean if self.low < self.high else self.low, self.high])
         return [say("array_view.statistics", low=low, mean=middle, high=high), *found]
 
-    def figure(self) -> Figure:
+    def figure(self) -> Piece:
         if self.is_empty:
             return down(map(label, self.sentences()), 0)
         # Each clause on a line of its own keeps the column narrow.
-        lines = [label(clause, "fl-sentence") for clause in self.sentences()[0].split(", ")]
-        lines += [label(sentence, "fl-sentence fl-broken") for sentence in self.sentences()[1:]]
-        return down(
-            [label(say("array_view.all_values"), "fl-sentence fl-heavy"), self._histogram(), *lines], 0
-        )
+        lines = [label(clause, "sentence") for clause in self.sentences()[0].split(", ")]
+        lines += [label(sentence, "sentence", "broken") for sentence in self.sentences()[1:]]
+        return down([label(say("array_view.all_values"), "sentence", "heavy"), self._histogram(), *lines], 0)
 
-    def _histogram(self) -> Figure:
-        size = self._values.size
-        # Drawn at random, since a fixed stride could fall on one channel or column only.
-        counted = (
-            np.random.default_rng(0).integers(size, size=MOST_COUNTED) if size > MOST_COUNTED else slice(None)
-        )
-        scale = self._reach or 1.0
-        values, low, high = (
-            self._values.flat[counted].astype(np.float64) / scale,
-            self.low / scale,
-            self.high / scale,
-        )
-        places = (values - low) / (high - low) if high > low else np.full(len(values), 0.5)
+    def _histogram(self) -> Piece:
+        values, size, scale = self._values, self._values.size, self._reach or 1.0
+        if size > MOST_COUNTED:  # At random, since a fixed stride could fall on one channel or column only.
+            values = values.flat[np.random.default_rng(0).integers(size, size=MOST_COUNTED)]
+        shares, low, high = values.astype(np.float64).ravel() / scale, self.low / scale, self.high / scale
+        places = (shares - low) / (high - low) if high > low else np.full(len(shares), 0.5)
         counts, _ = np.histogram(places, BARS, (0, 1))
         heights = np.ceil(counts / counts.max() * BAR_HEIGHT).astype(int)
         bars = "".join(
             f"M{at * BAR_WIDTH + 3} {BAR_HEIGHT + 4}v-{tall}" for at, tall in enumerate(heights) if tall
         )
-        base = tag("path", d=f"M0 {BAR_HEIGHT + 4.5}h{BARS * BAR_WIDTH}", class_="fl-hairline")
-        return Figure(BARS * BAR_WIDTH, BAR_HEIGHT + 10, base + tag("path", d=bars, class_="fl-bars"))
+        base = tag("path.hairline", d=f"M0 {BAR_HEIGHT + 4.5}h{BARS * BAR_WIDTH}")
+        return Piece(BARS * BAR_WIDTH, BAR_HEIGHT + 10, base + tag("path.bars", d=bars))

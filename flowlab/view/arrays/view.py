@@ -2,7 +2,6 @@
 
 import os
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,21 +11,21 @@ from flowlab.engine.tensors import Operand
 from flowlab.explain.runs.axes.labels import Labels, labels_on
 from flowlab.messages import fail, say
 from flowlab.scene.numbers import byte_size, exact, number, shorten
-from flowlab.view.arrays.boxes import Boxes, describe_axis, legend
-from flowlab.view.arrays.figure import SHEET, Figure, across, document, down, label, wrapped
+from flowlab.view.arrays.boxes import NestedBoxes, describe_axis, legend
 from flowlab.view.arrays.images import Images, image_axes
 from flowlab.view.arrays.spread import Spread
-from flowlab.view.markup import Markup, html_page, image, tag
-from flowlab.view.portable import portable
+from flowlab.view.markup import Markup, html_page, tag
 from flowlab.view.scripts import script
-from flowlab.view.theme import styled
+from flowlab.view.sketches import save_as, sketch_card
+from flowlab.view.svg.files import sketch
+from flowlab.view.svg.pieces import Piece, across, down, label, wrapped
+from flowlab.view.svg.portable import portable
 
 WIDTH = 820
 SIDE_WIDTH = 200
 MOST_AXES = 10
 LONGEST_TEXT = 4000
 NUMBERS_IN_FULL_TEXT = 200
-TABS = tag("template", class_="fl-tools fl-switch fl-button")  # Keeps the rules for what the script adds.
 
 
 class ArrayView:
@@ -45,23 +44,23 @@ class ArrayView:
         self._dtype = array.dtype.name if array.dtype.kind in "biufc" else "string"
         self._size = _describe_size(array)
         self._numbers = shorten(_as_text(array), LONGEST_TEXT) if array.ndim <= MOST_AXES else "…"
-        self._forms: dict[str, Figure] = {}
+        self._forms: dict[str, Piece] = {}
         self._choices: list[Any] = []
         self._facts = [describe_axis(array.shape, axis) for axis in range(array.ndim)]
         if array.ndim > MOST_AXES:
-            self._forms["grids"] = label(say("array_view.too_many_axes", limit=MOST_AXES), "fl-sentence")
+            self._forms["grids"] = label(say("array_view.too_many_axes", limit=MOST_AXES), "sentence")
         elif array.size:
             self._draw(array, labels_on(value.edge) if isinstance(value, Operand) else {})
         else:
-            self._forms["grids"] = label(say("array_view.empty", axis=array.shape.index(0)), "fl-sentence")
+            self._forms["grids"] = label(say("array_view.empty", axis=array.shape.index(0)), "sentence")
 
     def _draw(self, array: Any, labels: Labels) -> None:
         spread = Spread(array)
-        boxes = Boxes(array, spread.scale, WIDTH, labels)
+        boxes = NestedBoxes(array, spread.scale, WIDTH, labels)
         if not boxes.is_whole:
-            boxes = Boxes(array, spread.scale, WIDTH - SIDE_WIDTH, labels)
+            boxes = NestedBoxes(array, spread.scale, WIDTH - SIDE_WIDTH, labels)
             self._facts += spread.sentences()
-        keys = legend(array.shape) or [label(say("array_view.scalar"), "fl-sentence")]
+        keys = legend(array.shape) or [label(say("array_view.scalar"), "sentence")]
         if not boxes.is_whole:
             grids = down([across([boxes.figure, spread.figure()], 24), wrapped(keys, 8, WIDTH)], 10)
         elif boxes.figure.width + max(key.width for key in keys) + 24 <= WIDTH:
@@ -74,7 +73,7 @@ class ArrayView:
             images = Images(array, axes, spread)
             self._choices = images.choices
             beside = across([images.figure, spread.figure()], 24)
-            below = down([images.figure, label("; ".join(spread.sentences()), "fl-sentence")], 6)
+            below = down([images.figure, label("; ".join(spread.sentences()), "sentence")], 6)
             picture = {"images": beside if beside.width <= WIDTH + 40 else below}
             # A matrix, or a stack of oblong ones, is more often weights or sequences than pictures.
             is_square = array.shape[axes.index("h")] == array.shape[axes.index("w")]
@@ -90,41 +89,28 @@ class ArrayView:
     def svg(self) -> str:
         """The picture as the text of an SVG file."""
         heading = across(
-            [label(f"{self._title} {self._dtype}", "fl-heavy"), label(self._size, "fl-sentence fl-quiet")], 12
+            [label(f"{self._title} {self._dtype}", "heavy"), label(self._size, "sentence", "quiet")], 12
         )
-        return portable(document(down([heading, next(iter(self._forms.values()))], 8)))
+        return portable(sketch(down([heading, next(iter(self._forms.values()))], 8)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an `.svg` picture, or an `.html` page that also has the other forms."""
-        match Path(path).suffix.lower():
-            case ".svg":
-                text = self.svg
-            case ".html":
-                text = html_page(self._title, Markup(self._repr_html_()))
-            case _:
-                raise fail(ValueError, "array_view.bad_suffix", path=path)
-        Path(path).expanduser().write_text(text, encoding="utf-8", errors="replace")
+        save_as(path, svg=lambda: self.svg, html=lambda: html_page(self._title, Markup(self._repr_html_())))
 
     def _repr_html_(self) -> str:
         """A picture that even an untrusted notebook shows, and a script that adds the other forms."""
         first, *others = self._forms.values()
-        title = tag("code", tag("b", self._title), f" {self._dtype}")
-        header = tag("div", title, " ", tag("span", self._size, class_="fl-note"), class_="fl-header")
-        body = tag(
-            "div", image(document(first), "; ".join([self._size, *self._facts])), class_="fl-array-body"
-        )
-        card = tag("div", header + body, class_="fl fl-card")
-        if len(self._shape) == 0:
-            return str(styled(card, "card", SHEET))
+        header = tag("code", tag("b", self._title), f" {self._dtype}"), " ", tag("span.note", self._size)
+        card = sketch_card(header, first, "; ".join([self._size, *self._facts]))
+        if not self._shape:
+            return str(card)
         data = {
             "labels": [say(f"array_view.as_{form}") for form in (*self._forms, "text")],
-            "pictures": [document(figure) for figure in others],
+            "pictures": [sketch(figure) for figure in others],
             "text": self._numbers,
             "choices": self._choices,
         }
-        return str(
-            styled(card + TABS, "card", SHEET) + script("view/arrays/static/arrays.js", "showArray", data)
-        )
+        return str(card + script("view/static/arrays.js", "showArray", data))
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/html": self._repr_html_(), "text/plain": repr(self)}

@@ -1,1 +1,1 @@
-"""From a diagram to SVG: fold it, measure its nodes, let Graphviz place them, and draw."""
+"""A placed diagram as SVG: its nodes, wires, callouts and legend. `picture` puts them together."""

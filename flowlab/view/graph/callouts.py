@@ -1,101 +1,16 @@
-"""What is set beside a wire or a node once the layout is done: a gradient's share, and the flags of marks."""
+"""What stands beside wires and nodes: shares of gradients, the flags of marks, and the tags on a loop's spurs."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Collection, Iterator
 
-from flowlab.messages import say
-from flowlab.scene.diagram import Gradient, Mark
+from flowlab.scene.diagram import Mark
 from flowlab.scene.numbers import shorten
-from flowlab.scene.values import Value
-from flowlab.view.graph import glyphs, tags
-from flowlab.view.graph.pen import Point, Rect, moved, prose_width, rectangle, write
-from flowlab.view.graph.placement import Placement
-from flowlab.view.graph.routing import Route, Routing
-from flowlab.view.markup import Markup, join, tag
-from flowlab.view.step_markup import ALWAYS, Clock, at, since
-
-# The same tensor as both operands, as in `x @ x`, has its two edges named.
-SIDES = {"1": "view.left_input", "2": "view.right_input"}
-LONGEST_FLAG = 40
-FLAG_HEIGHT, FLAG_PITCH = 18.0, 20.0
-NOTE_DISTANCE = 19.0
-
-
-@dataclass(frozen=True, eq=False)
-class Callout:
-    """A share, or a stack of flags. It is about an edge, or else about a node or one of its labels."""
-
-    node: str  # For an edge, its target.
-    edge: int | None = None
-    output: str | None = None
-    flags: tuple[Mark, ...] = ()
-    share: Gradient | None = None
-    side: int = -1  # The share's label goes above it (-1) or below it (1).
-
-    @cached_property
-    def frames(self) -> list[Rect]:
-        """Of each tag or flag, around the callout's spot."""
-        if self.share:
-            frame = Rect.around(0, 0, *tags.size(self.share.value))
-            return [frame._replace(left=frame.left + 3 - tags.POINT)]
-        top = -FLAG_PITCH * (len(self.flags) - 1) / 2
-        return [
-            Rect.around(0, top + FLAG_PITCH * place, prose_width(_words(mark), bold=True) + 12, FLAG_HEIGHT)
-            for place, mark in enumerate(self.flags)
-        ]
-
-    @cached_property
-    def room(self) -> Rect:
-        if self.share and self.share.label:
-            note = Rect.around(0, self.side * NOTE_DISTANCE, prose_width(self.share.label), 12)
-            return Rect.covering([*self.frames, note])
-        return Rect.covering(self.frames)
-
-
-def callouts_of(placement: Placement, routes: list[Route], marks: Sequence[Mark]) -> list[Callout]:
-    """Those on edges come first, since they have the fewest places to go. A flag takes a share's place."""
-    on_edges: dict[int, list[Mark]] = defaultdict(list)
-    on_nodes: dict[tuple[str, str | None], list[Mark]] = defaultdict(list)
-    for mark in (mark for mark in marks if mark.label):
-        name = placement.folded.shown_by[mark.on]
-        if mark.brief is not None and name in placement.folded.contents:
-            if not mark.brief:
-                continue
-            mark = replace(mark, label=mark.brief)
-        if mark.to is None:
-            is_labelled = any(label.output.id == mark.on for label in placement.boxes[name].labels)
-            said = on_nodes[name, mark.on if is_labelled else None]
-        elif (index := _marked_edge(placement, routes, mark)) is not None:
-            said = on_edges[index]
-        else:
-            continue
-        if all(mark.label != other.label for other in said):  # A folded box says each thing once.
-            said.append(mark)
-    hidden = {mark.on for mark in marks if mark.hides == "gradient"}
-    found = [Callout(routes[index].edge.target, index, flags=tuple(said)) for index, said in on_edges.items()]
-    for index, value in placement.shares.items():
-        route = routes[index]
-        if index not in on_edges and route.edge.gradient:
-            shown = Value("?") if route.edge.source in hidden else value
-            share = Gradient(shown, route.edge.gradient.step, _note(route))
-            found.append(Callout(route.edge.target, index, share=share, side=route.side or -1))
-    return found + [
-        Callout(name, output=output, flags=tuple(said)) for (name, output), said in on_nodes.items()
-    ]
-
-
-def numbered(placement: Placement, routing: Routing, callouts: Iterable[Callout]) -> list[Route]:
-    """The edges whose label stands at their arrow, and not with their share."""
-    noted = {each.edge for each in callouts if each.share and each.share.label}
-    return [
-        route
-        for index, route in enumerate(routing.edges)
-        if route.edge.label
-        and index not in noted
-        and placement.folded.nodes[route.edge.target].status not in glyphs.PRUNED
-    ]
+from flowlab.view.layout.callouts import NOTE_DISTANCE, Callout, flag_words
+from flowlab.view.layout.node_sizes import LONGEST_NAME, NodeFootprint
+from flowlab.view.layout.rails import BESIDE
+from flowlab.view.markup import Markup, classes, join, tag
+from flowlab.view.signs import tags
+from flowlab.view.step_markup import ALWAYS, Clock, at, before, since
+from flowlab.view.svg.pen import Point, Rect, moved, rectangle, write
 
 
 def draw_callout(callout: Callout, spot: Point, clock: Clock) -> Markup:
@@ -106,36 +21,41 @@ def draw_callout(callout: Callout, spot: Point, clock: Clock) -> Markup:
             clock.during(since(share.step), moved(x, y, tags.gradient_tag(share.value), **look)),
             write(x, y + callout.side * NOTE_DISTANCE, share.label, "small", "halo") if share.label else None,
         )
-    frames = (frame.shifted(*spot) for frame in callout.frames)
     return join(
-        tag(
-            "g",
-            rectangle(frame, 4, "frame"),
-            write(*frame.middle, _words(mark), "words"),
-            **clock.styled("tag", mark.tone, solid=at(*mark.steps) if mark.steps else ALWAYS),
-        )
-        for mark, frame in zip(callout.flags, frames, strict=True)
+        _flag(mark, frame.shifted(*spot), clock)
+        for mark, frame in zip(callout.flags, callout.frames, strict=True)
     )
 
 
-def _words(mark: Mark) -> str:
-    return shorten(mark.label, LONGEST_FLAG)
+def _flag(mark: Mark, frame: Rect, clock: Clock) -> Markup:
+    look = clock.styled("tag", mark.tone, solid=at(*mark.steps) if mark.steps else ALWAYS)
+    return tag("g", rectangle(frame, 4, "frame"), write(*frame.middle, flag_words(mark), "words"), **look)
 
 
-def _note(route: Route) -> str:
-    label = route.edge.label
-    if route.twin and route.side and label in SIDES:
-        return say(SIDES[label])
-    return label if route.twin or label[2:] else ""
-
-
-def _marked_edge(placement: Placement, routes: list[Route], mark: Mark) -> int | None:
-    """The edge of the marked tensor, or else one from the box that hides it."""
-    shown_by = placement.folded.shown_by
-    between = [
-        index
-        for index, route in enumerate(routes)
-        if (shown_by[route.edge.source], route.edge.target)
-        == (shown_by[mark.on], shown_by.get(mark.to or ""))
-    ]
-    return min(between, key=lambda index: routes[index].edge.source != mark.on, default=None)
+def draw_spur_tags(
+    turn: NodeFootprint, centre: Point, clock: Clock, hidden: Collection[str]
+) -> Iterator[Markup]:
+    """The `hidden` ones show `?`."""
+    for tensor, (_, _, share, part), points, room in turn.spurs:
+        if room and part and part.value:
+            size, step, waiting = tags.size(part.value), part.step, before(part.step)
+            x, y, is_hidden = centre[0] + points[0][0], centre[1] + room.middle[1], part.id in hidden
+            unknown = tags.unknown_value(size)
+            known = moved(x, y, tags.value_tag(part.value), class_=classes("tag", "forward"))
+            yield write(x + size[0] / 2 + BESIDE, y, shorten(part.name, LONGEST_NAME), "dimensions", "start")
+        elif room and share:
+            size, step, waiting = tags.size(share.value), share.step, [(clock.first_backward, share.step - 1)]
+            x, y, is_hidden = (
+                centre[0] + room.right - size[0] / 2,
+                centre[1] + room.middle[1],
+                tensor in hidden,
+            )
+            unknown, is_plain = tags.unknown_gradient(size), not tags.is_grid(share.value)
+            look = clock.styled(
+                "tag", "share", is_plain and "gradient", "backward", solid=at(step) * is_plain
+            )
+            known = moved(x, y, tags.gradient_tag(share.value), **look)
+        else:
+            continue
+        unknown = moved(x, y, unknown)
+        yield unknown if is_hidden else join(clock.during(waiting, unknown), clock.during(since(step), known))

@@ -1,143 +1,121 @@
 """A placed diagram as one SVG."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from flowlab.scene.diagram import Diagram, Mark, Section
-from flowlab.view import theme
-from flowlab.view.graph import box_faces, glyphs, rails, wires
-from flowlab.view.graph.callout_layout import arrange
-from flowlab.view.graph.callouts import draw_callout, numbered
-from flowlab.view.graph.folding import Folded
+from flowlab.view.graph import wires
+from flowlab.view.graph.callouts import draw_callout, draw_spur_tags
 from flowlab.view.graph.legend import draw_legend
 from flowlab.view.graph.nodes import Setting, draw_node
-from flowlab.view.graph.pen import Rect, moved, outline, path, prose_width, rectangle, write
-from flowlab.view.graph.placement import CELL_WIDTH, MARGIN, Placement
-from flowlab.view.graph.rows import Rows
-from flowlab.view.markup import Child, Markup, classes, join, tag
-from flowlab.view.step_markup import Clock
+from flowlab.view.keeping import kept
+from flowlab.view.layout.callout_layout import arrange
+from flowlab.view.layout.callouts import marks_in, numbered
+from flowlab.view.layout.folding import Folded
+from flowlab.view.layout.placement import CELL_WIDTH, MARGIN, PlacedRow
+from flowlab.view.layout.rows import SECTION_GAP, PlacedGraph
+from flowlab.view.markup import Markup, classes, join, tag
+from flowlab.view.signs import box_faces
+from flowlab.view.step_markup import Clock, before, since
+from flowlab.view.svg.files import inline, standalone
+from flowlab.view.svg.pen import Rect, moved, path, prose_width, rectangle, write
 
 ROW_GAP = 10.0
 HEADING = 20.0
 
 
-def live_svg(diagram: Diagram, rows: Rows, clock: Clock, marks: Sequence[Mark] = ()) -> Markup:
-    """For the explorer, which supplies the style sheet."""
-    content, page = _draw(diagram, rows, clock, [*diagram.marks, *marks], interactive=True)
-    return _svg(page, content, class_=classes("svg"), aria_hidden="true")
+def live_svg(diagram: Diagram, rows: PlacedGraph, clock: Clock, marks: Sequence[Mark] = ()) -> Markup:
+    """For the explorer."""
+    return inline(*draw(diagram, rows, clock, marks, interactive=True), aria_hidden="true")
 
 
-def still_svg(diagram: Diagram, rows: Rows, description: str, marks: Sequence[Mark] = ()) -> Markup:
+def still_svg(diagram: Diagram, rows: PlacedGraph, description: str, marks: Sequence[Mark] = ()) -> Markup:
     """A file's worth of SVG, which shows the overview."""
-    return standalone(
-        *_draw(diagram, rows, Clock(), [*diagram.marks, *marks], interactive=False), description
-    )
+    return standalone(*draw(diagram, rows, Clock(), marks), description)
 
 
-def drawn_graph(diagram: Diagram, rows: Rows, clock: Clock) -> tuple[Markup, Rect]:
-    """The content of an SVG with no controls, and the room that it takes."""
-    return _draw(diagram, rows, clock, list(diagram.marks), interactive=False)
-
-
-def standalone(content: Markup, page: Rect, description: str, *sheets: str) -> Markup:
-    """SVG with its own style and ground. It is dark wherever the page that shows it is."""
-    content = join(rectangle(page, 0, "blank"), content)
-    style = theme.without_variables(theme.rules_for(f'class="fl-svg" {content}', "graph", *sheets))
-    return _svg(
-        page,
-        [tag("desc", description), tag("style", Markup(f":root{{color-scheme:light dark}}{style}")), content],
-        xmlns="http://www.w3.org/2000/svg",
-        class_=classes("svg"),
-        role="img",
-    )
-
-
-def _svg(page: Rect, content: Child, **attributes: str) -> Markup:
-    width, height = round(page.right - page.left), round(page.bottom - page.top)
-    view = outline(page.left, page.top, width, height)
-    return tag("svg", content, width=width, height=height, viewBox=view, **attributes)
-
-
-def _draw(
-    diagram: Diagram, rows: Rows, clock: Clock, marks: list[Mark], *, interactive: bool
+def draw(
+    diagram: Diagram, rows: PlacedGraph, clock: Clock, marks: Sequence[Mark] = (), interactive: bool = False
 ) -> tuple[Markup, Rect]:
-    now = _current_steps(diagram, rows.folded, clock)
+    """The content of an SVG, and the room that it takes. The `marks` are added to the diagram's own."""
+    now, marks = _current_steps(diagram, rows.folded, clock), [*diagram.marks, *marks]
     # A flag at a row's edge must be nearer its own node than anything in the next row.
     gap = ROW_GAP * (3 if any(mark.label for mark in marks) else 1)
-    drawn, taken, extents = [], [], list[Rect]()
+    drawn, taken, extents, due = [], [], list[Rect](), 0
     for index, row in enumerate(rows.rows):
-        content, rects, extent = _draw_row(row, clock, _marks_in(row.folded, marks), now, interactive)
-        if section := rows.headings.get(index):
-            extent = extent._replace(top=extent.top - HEADING)
-            content = join(_heading(section, extent, rows.width - MARGIN, is_ruled=index > 0), content)
-            rects.append(extent._replace(bottom=extent.top + HEADING))
-        drop = round(extents[-1].bottom + gap - extent.top) if extents else 0
-        drawn.append(moved(0, drop, content, class_=classes("graph-row")) if rows.rows[1:] else content)
-        taken += [rect.shifted(0, drop) for rect in rects]
-        extents.append(extent.shifted(0, drop))
+        steps = tuple(tuple(sorted(now[name])) for name in row.footprints)
+        content, rects, extent = _draw_row(row, clock, tuple(marks_in(row.folded, marks)), steps, interactive)
+        section = rows.headings.get(index)
+        if (
+            section and clock.steps and not interactive
+        ):  # The explorer always shows the result, to compare with.
+            due = section.step
+        if due:
+            content = clock.during(since(due), content) + clock.during(
+                before(due), write(*extent.middle, "?", "dim", "sign")
+            )
+        if section:
+            heading, room = _heading(section, extent.left if rows.is_abreast else MARGIN, extent.top)
+            content, rects, extent = heading + content, [*rects, room], Rect.covering([extent, room])
+        shift = 0, 0
+        if extents and rows.is_abreast:
+            shift = round(extents[-1].right + SECTION_GAP - extent.left), round(extents[0].top - extent.top)
+        elif extents:
+            shift = 0, round(extents[-1].bottom + gap - extent.top)
+        drawn.append(moved(*shift, content, class_=classes("graph-row")) if rows.rows[1:] else content)
+        taken += [rect.shifted(*shift) for rect in rects]
+        extents.append(extent.shifted(*shift))
     legend, page = draw_legend(diagram, rows, _page(rows.folded, extents), taken, steps=bool(clock.steps))
-    return join(drawn, legend), page
+    return join(drawn, _rules(rows, extents), legend), page
 
 
-def _heading(section: Section, row: Rect, right: float, *, is_ruled: bool) -> Markup:
-    y = row.top + 6
-    return join(
-        path("M", MARGIN, y - 17, "H", right, style="rule") if is_ruled else None,
-        write(MARGIN, y, section.title, "section-title", "start"),
-        write(MARGIN + prose_width(section.title, 13.5, bold=True) + 8, y, section.note, "small", "start"),
+def _heading(section: Section, left: float, bottom: float) -> tuple[Markup, Rect]:
+    y, note_left = bottom - HEADING + 6, left + prose_width(section.title, 13.5, bold=True) + 8
+    words = (
+        write(left, y, section.title, "section-title", "start"),
+        write(note_left, y, section.note, "small", "start"),
     )
+    return join(words), Rect(left, bottom - HEADING, note_left + prose_width(section.note), bottom)
 
 
-def _marks_in(row: Folded, marks: list[Mark]) -> list[Mark]:
-    """A mark on an edge is in the row where the edge ends."""
+def _rules(rows: PlacedGraph, extents: list[Rect]) -> Iterator[Markup]:
+    """Between one section and the next."""
+    whole = Rect.covering(extents)
+    for left, top, _, _ in (extents[index] for index in rows.headings if index):
+        upright = ("M", left - SECTION_GAP / 2, whole.top, "V", whole.bottom)
+        yield path(*upright if rows.is_abreast else ("M", MARGIN, top - 11, "H", whole.right), style="rule")
 
-    def is_here(name: str) -> bool:
-        return name in row.shown_by and row.nodes[row.shown_by[name]].kind not in glyphs.SIGNPOSTS
 
-    return [mark for mark in marks if mark.on in row.shown_by and is_here(mark.to or mark.on)]
-
-
+@kept
 def _draw_row(
-    placement: Placement, clock: Clock, marks: list[Mark], now: dict[str, set[int]], interactive: bool
+    placement: PlacedRow, clock: Clock, marks: Sequence[Mark], now: Sequence[Sequence[int]], interactive: bool
 ) -> tuple[Markup, list[Rect], Rect]:
-    """Also returns the room that each thing takes, and that the whole row does."""
+    """`now` has the steps of each node. Also returns the room that each thing takes, and that the whole row does."""
     folded = placement.folded
-    placement, routing, spots = arrange(placement, marks)
+    placement, routing, spots = arrangement = arrange(placement, marks)
     hidden = {mark.on for mark in marks if mark.hides}
-    returned: dict[str, int] = {}
-    for node in folded.nodes.values():
-        returned |= {output.id: output.gradients[-1].step for output in node.outputs if output.gradients}
 
-    def setting(name: str) -> Setting:
+    def setting(name: str, steps: Sequence[int]) -> Setting:
         own = [mark for mark in marks if mark.to is None and folded.shown_by[mark.on] == name]
-        shaded = len(folded.enclosing(folded.nodes[name].group)) % 2 == 1
-        return Setting(clock, sorted(now[name]), own, returned, name in folded.contents, shaded, interactive)
+        shaded = len(folded.around(name)) % 2 == 1
+        return Setting(clock, steps, own, name in folded.contents, shaded, interactive)
 
-    taken = [
-        *map(placement.bounds, folded.nodes),
-        *placement.groups.values(),
-        *(callout.room.shifted(*spot) for callout, spot in spots.items()),
-    ]
+    nodes = [(each, placement.centre(name)) for name, each in placement.footprints.items()]
     content = join(
         [_group(placement, name) for name in folded.groups],
         wires.draw_writes(placement, routing, clock),
         wires.draw_edges(placement, routing, clock, marks),
         [_group_title(placement, name, interactive) for name in folded.groups],
         [
-            moved(*placement.centre(name), draw_node(box, setting(name)))
-            for name, box in placement.boxes.items()
+            moved(*centre, draw_node(each, setting(each.node.id, steps)))
+            for (each, centre), steps in zip(nodes, now, strict=True)
         ],
-        [
-            rails.draw_tags(box, placement.centre(name), clock, hidden)
-            for name, box in placement.boxes.items()
-        ],
+        [draw_spur_tags(each, centre, clock, hidden) for each, centre in nodes],
         wires.draw_branches(placement, routing.edges, clock),
         map(wires.draw_operand, numbered(placement, routing, spots)),
         [draw_callout(callout, spot, clock) for callout, spot in spots.items()],
     )
-    graph = Rect(MARGIN, 0, placement.width - MARGIN, placement.layout.height)
-    lines = routing.footprint()
-    return content, [*taken, *(line.grown(3) for line in lines)], Rect.covering([graph, *taken, *lines])
+    return content, *arrangement.rooms()
 
 
 def _current_steps(diagram: Diagram, folded: Folded, clock: Clock) -> dict[str, set[int]]:
@@ -153,32 +131,26 @@ def _current_steps(diagram: Diagram, folded: Folded, clock: Clock) -> dict[str, 
 def _page(folded: Folded, rows: list[Rect]) -> Rect:
     """The whole picture. One with a legend is as wide as the cell, so that the legend can have a corner."""
     page = Rect.covering(rows).grown(MARGIN)
-    has_values = any(
-        output.gradients or node.write and node.write.value
-        for node in folded.nodes.values()
-        for output in node.outputs
-    )
-    spare = max(CELL_WIDTH - (page.right - page.left), 0) if has_values else 0
+    outputs = ((node, output) for node in folded.nodes.values() for output in node.outputs)
+    has_values = any(output.gradients or (node.write and node.write.value) for node, output in outputs)
+    spare = max(CELL_WIDTH - page.width, 0) if has_values else 0
     return page._replace(left=page.left - spare / 2, right=page.right + spare / 2)
 
 
-def _group(placement: Placement, name: str) -> Markup:
-    group = placement.folded.groups[name]
-    inner = len(placement.folded.enclosing(name)) % 2 == 0
-    return rectangle(
-        placement.groups[name], 6, "group", inner and "inner", group.kind != "scope" and group.kind
-    )
+def _group(placement: PlacedRow, name: str) -> Markup:
+    kind, inner = placement.folded.groups[name].kind, len(placement.folded.enclosing(name)) % 2 == 0
+    return rectangle(placement.groups[name], 6, "group", inner and "inner", kind != "scope" and kind)
 
 
-def _group_title(placement: Placement, name: str, interactive: bool) -> Markup:
+def _group_title(placement: PlacedRow, name: str, interactive: bool) -> Markup:
     rect = placement.groups[name]
     x, y = rect.left + 8, rect.top + 13
     line = box_faces.title_line(placement.folded.groups[name], rect)
-    return tag(
-        "g",
-        rectangle(Rect(x - 4, y - 9, x + 18 + line[0].width, y + 9), 3, "target") if interactive else None,
-        path("M", x, y - 3.5, "h9l-4.5 7z", style="twisty") if interactive else None,
-        box_faces.draw_line(line, x + (box_faces.TWISTY if interactive else 2), y),
-        data_id=interactive and name,
-        data_folds=interactive,
+    if not interactive:
+        return tag("g", box_faces.draw_line(line, x + 2, y))
+    target = rectangle(Rect(x - 4, y - 9, x + 18 + line[0].width, y + 9), 3, "target")
+    twisty, words = (
+        path("M", x, y - 3.5, "h9l-4.5 7z", style="twisty"),
+        box_faces.draw_line(line, x + box_faces.TWISTY, y),
     )
+    return tag("g", target, twisty, words, data_id=name, data_folds=True)

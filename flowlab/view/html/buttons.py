@@ -1,5 +1,8 @@
-"""The explorer's own buttons. Their icons are drawn, since fonts disagree about such signs."""
+"""The explorer's buttons and boxes. Icons are drawn, since fonts disagree about such signs."""
 
+from typing import Any
+
+from flowlab.messages import say
 from flowlab.view.markup import Child, Markup, classes, tag
 
 _ICONS = {
@@ -21,28 +24,30 @@ _ICONS = {
 }
 
 
-def button(
-    action: str, content: Child, *styles: str, label: str | None = None, **attributes: object
-) -> Markup:
+def button(action: str | None, content: Child, *styles: str, label: str | None = None, **more: Any) -> Markup:
     """A button that `controls.js` knows by its action. `label` names one whose content is an icon."""
+    style = classes(*styles)
     return tag(
-        "button",
-        content,
-        class_=classes("button", *styles),
-        data_action=action,
-        title=label,
-        aria_label=label,
-        **attributes,
+        "button.button", content, class_=style, data_action=action, title=label, aria_label=label, **more
     )
+
+
+def icon_button(action: str, picture: str, message: str, *styles: str, **more: Any) -> Markup:
+    return button(action, icon(picture), "square", *styles, label=say(message), **more)
 
 
 def icon(name: str) -> Markup:
-    return tag(
-        "svg",
-        tag("path", d=_ICONS[name]),
-        viewBox="0 0 12 12",
-        width=11,
-        height=11,
-        class_=classes(name),
-        aria_hidden="true",
-    )
+    shape, style = tag("path", d=_ICONS[name]), classes(name)
+    return tag("svg", shape, viewBox="0 0 12 12", width=11, height=11, class_=style, aria_hidden="true")
+
+
+def switch(label: str, buttons: Child) -> Markup:
+    return tag("span.switch", buttons, role="group", aria_label=label)
+
+
+def text_box(*styles: str, **attributes: Any) -> Markup:
+    return tag("input", class_=classes(*styles), spellcheck="false", autocomplete="off", **attributes)
+
+
+def tick_box(label: Child, *styles: str, **attributes: Any) -> Markup:
+    return tag("label", tag("input", type="checkbox", **attributes), label, class_=classes(*styles))

@@ -1,18 +1,19 @@
 """The header: the call, whose feeds and fetches can be edited, and the explorer's switches."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from flowlab.messages import say
 from flowlab.scene.blocks import Button
 from flowlab.scene.diagram import Diagram, Node
 from flowlab.scene.numbers import shorten
-from flowlab.scene.scene import Call, Scene
-from flowlab.view.graph.pen import code_width
-from flowlab.view.html.buttons import button, icon
+from flowlab.scene.scene import EditableCall, Feed, Scene
+from flowlab.view.html.buttons import button, icon, switch, text_box, tick_box
 from flowlab.view.html.panels import Typesetter
 from flowlab.view.html.pictures import pickers
 from flowlab.view.html.questions import guess_button
-from flowlab.view.markup import Child, Markup, classes, join, rich, tag
+from flowlab.view.markup import Markup, join, rich, tag, unless_empty
+from flowlab.view.svg.pen import code_width
 
 FINDABLE = 16  # A graph with this many nodes gets the search box. In any other, `/` brings it up.
 MOST_CHOICES = 200
@@ -23,10 +24,8 @@ LONGEST_BESIDE_SWITCH = 20
 def header(scene: Scene, typesetter: Typesetter) -> Markup | None:
     # The switches need the room more than the summary does, which the overview repeats.
     crowded = typesetter.live and bool(scene.call) and _has_switches(scene)
-    tools = join(
-        tag("span", rich(scene.summary), class_=classes("note")) if scene.summary and not crowded else None,
-        _tools(scene, typesetter) if typesetter.live else None,
-    )
+    summary = None if crowded else unless_empty("span.note", rich(scene.summary))
+    tools = join(summary, _tools(scene, typesetter) if typesetter.live else None)
     choosers = _choosers(scene, typesetter) if typesetter.live else []
     if not (scene.title or scene.call or tools or choosers):
         return None
@@ -35,72 +34,36 @@ def header(scene: Scene, typesetter: Typesetter) -> Markup | None:
         shown = replace(scene.call, result="") if scene.history else scene.call  # The history has it.
         longest = LONGEST_BESIDE_SWITCH if scene.views and scene.stretches else LONGEST_RESULT
         call = _editable(shown, scene.diagram, longest) if typesetter.live else _written(shown)
-    title = tag("span", rich(scene.title), class_=classes("title")) if scene.title else None
-    badge = tag("span", class_=classes("icon", "icon-error")) if scene.tone == "error" else None
-    return tag(
-        "div",
-        badge,
-        title,
-        " ",
-        call,
-        " ",
-        tag("span", choosers, class_=classes("tools")) if choosers else None,
-        tag("span", tools, class_=classes("tools")),
-        class_=classes("header"),
-    )
+    badge = tag("span.icon.icon-error") if scene.tone == "error" else None
+    title, choices = unless_empty("span.title", rich(scene.title)), unless_empty("span.tools", choosers)
+    return tag("div.header", badge, title, " ", call, " ", choices, tag("span.tools", tools))
 
 
 def _has_switches(scene: Scene) -> bool:
     return bool(scene.unfolded or (scene.diagram and scene.diagram.groups))
 
 
-def _tools(scene: Scene, typesetter: Typesetter) -> list[Child]:
+def _tools(scene: Scene, typesetter: Typesetter) -> Iterator[Markup | None]:
     diagram = scene.diagram
-    tools: list[Child] = []
     if scene.unfolded:
-        forms = scene.forms or (say("view.on_the_graph"), say("view.as_own_ops"))
-        choices = [
-            button("diagram", words, data_diagram=index, aria_pressed="false")
-            for index, words in enumerate(forms)
-        ]
-        tools.append(_switch(say("plans.graph" if scene.forms else "view.gradients"), choices))
+        forms = enumerate(scene.forms or (say("view.on_the_graph"), say("view.as_own_ops")))
+        choices = [button("diagram", words, data_diagram=at, aria_pressed="false") for at, words in forms]
+        yield _labelled_switch(say("plans.graph" if scene.forms else "view.gradients"), choices)
     if diagram and diagram.groups:
-        tools.append(
-            _switch(
-                say("rows.layers" if any(each.kind == "layer" for each in diagram.groups) else "view.scopes"),
-                [button("foldAll", say("view.fold_all")), button("openAll", say("view.open_all"))],
-            )
-        )
+        words = say("rows.layers" if any(each.kind == "layer" for each in diagram.groups) else "view.scopes")
+        choices = [button("foldAll", say("view.fold_all")), button("openAll", say("view.open_all"))]
+        yield _labelled_switch(words, choices)
     if diagram:
-        shown = bool(diagram.groups) or len(diagram.nodes) >= FINDABLE
-        words = say("view.find")
-        tools.append(
-            tag(
-                "input",
-                class_=classes("find"),
-                placeholder=words,
-                aria_label=words,
-                spellcheck="false",
-                hidden=not shown,
-            )
-        )
-    tools += [guess_button(scene, in_header=True), *map(typesetter.button, scene.buttons)]
+        words, is_shown = say("view.find"), diagram.groups or len(diagram.nodes) >= FINDABLE
+        yield text_box("find", placeholder=words, aria_label=words, hidden=not is_shown)
+    yield guess_button(scene, in_header=True)
+    yield from map(typesetter.button, scene.buttons)
     if scene.call and scene.call.code:
-        words, brief = say("view.copy_as_code"), _has_switches(scene)
-        content = icon("copy") if brief else words
-        tools.append(
-            tag(
-                "button",
-                content,
-                class_=classes("button", brief and "square"),
-                data_copy=scene.call.code,
-                title=words,
-                aria_label=words,
-            )
-        )
+        words = say("view.copy_as_code")
+        content, style = (icon("copy"), "square") if _has_switches(scene) else (words, "")
+        yield button(None, content, style, label=words, data_copy=scene.call.code)
     if scene.experiments:
-        tools.append(button("experiments", say("view.experiments"), aria_pressed="false"))
-    return tools
+        yield button("experiments", say("view.experiments"), aria_pressed="false")
 
 
 def _choosers(scene: Scene, typesetter: Typesetter) -> list[Markup]:
@@ -110,78 +73,49 @@ def _choosers(scene: Scene, typesetter: Typesetter) -> list[Markup]:
     if scene.detour:
         here = typesetter.button(Button(scene.detour.here, current=True))
         views = [button("return", scene.detour.back), here]
-    if views:
-        tools.append(tag("span", views, class_=classes("switch"), role="group", aria_label=say("plans.show")))
-    return tools
+    return [*tools, switch(say("plans.show"), views)] if views else tools
 
 
-def _switch(label: str, buttons: list[Markup]) -> Markup:
-    switch = tag("span", buttons, class_=classes("switch"), role="group", aria_label=label)
-    return tag("span", tag("span", label, class_=classes("note")), switch, class_=classes("labelled"))
+def _labelled_switch(label: str, buttons: list[Markup]) -> Markup:
+    return tag("span.labelled", tag("span.note", label), switch(label, buttons))
 
 
-def _result(call: Call, longest: int = LONGEST_RESULT) -> Markup | None:
-    return (
-        join(
-            " → ",
-            tag(
-                "b",
-                shorten(call.result, longest),
-                title=call.result,
-                class_=classes("toned", "forward", "result"),
-            ),
-        )
-        if call.result
-        else None
-    )
+def _result(call: EditableCall, longest: int = LONGEST_RESULT) -> Markup | None:
+    result = unless_empty("b.toned.forward.result", shorten(call.result, longest), title=call.result)
+    return result and join(" → ", result)
 
 
-def _written(call: Call) -> Markup:
+def _written(call: EditableCall) -> Markup:
     feeds = ", ".join(f"{feed.name}: {feed.text}" for feed in call.feeds)
     return tag("code", f"{call.function}({call.label}{f', {{{feeds}}}' if feeds else ''})", _result(call))
 
 
-def _editable(call: Call, diagram: Diagram | None, longest_result: int) -> Markup:
+def _editable(call: EditableCall, diagram: Diagram | None, longest_result: int) -> Markup:
     # A leftover has the name of a tensor that is in use, and would be taken for it.
     nodes = [node for node in (diagram.nodes if diagram else ()) if node.status != "leftover"]
     outputs = [output for node in nodes for output in node.outputs]
     fetchable = [(each.id, each.name) for each in outputs if each.named or each.id in call.fetches]
     fetchable += [(node.id, node.name) for node in nodes if node.name and not node.outputs]
     ticks = [
-        tag("label", tag("input", type="checkbox", data_fetch=name, checked=name in call.fetches), label)
+        tick_box(label, data_fetch=name, checked=name in call.fetches)
         for name, label in fetchable[-MOST_CHOICES:]
     ]
-    additions = _additions(nodes)
+    fetches = _menu(f"{call.label} ▾", say("view.choose_fetches"), ticks, "fetches")
     feeds = [
-        tag(
-            "span",
-            f"{', ' if index else ''}{feed.name}: ",
-            tag(
-                "input",
-                value=feed.text,
-                class_=classes("fed"),
-                data_feed=feed.output,
-                aria_label=say("view.feed_of", name=feed.name),
-                style=f"width:{min(code_width(feed.text, 12.5), 230) + 18:.0f}px",
-                spellcheck="false",
-                autocomplete="off",
-            ),
-        )
-        for index, feed in enumerate(call.feeds)
+        tag("span", f"{', ' * bool(at)}{feed.name}: ", _feed_box(feed)) for at, feed in enumerate(call.feeds)
     ]
+    if additions := _additions(nodes):
+        feeds.append(_menu("+" if feeds else say("view.first_feed"), say("view.add_feed"), additions, "more"))
+    outcome = tag("span.outcome-of-call", _result(call, longest_result))
     return tag(
-        "span",
-        f"{call.function}(",
-        _menu(f"{call.label} ▾", say("view.choose_fetches"), ticks, "fetches"),
-        ", {",
-        feeds,
-        _menu("+" if feeds else say("view.first_feed"), say("view.add_feed"), additions, "more")
-        if additions
-        else None,
-        "})",
-        tag("span", _result(call, longest_result), class_=classes("outcome-of-call")),
-        tag("span", class_=classes("note", "pending")),
-        class_=classes("call"),
+        "span.call", f"{call.function}(", fetches, ", {", feeds, "})", outcome, tag("span.note.pending")
+    )
+
+
+def _feed_box(feed: Feed) -> Markup:
+    label, width = say("view.feed_of", name=feed.name), min(code_width(feed.text, 12.5), 230) + 18
+    return text_box(
+        "fed", value=feed.text, data_feed=feed.output, aria_label=label, style=f"width:{width:.0f}px"
     )
 
 
@@ -195,16 +129,10 @@ def _additions(nodes: list[Node]) -> list[Markup]:
         if each.feedable and not each.fed and each.named
     ]
     return [
-        button(
-            "feed",
-            [each.name, tag("span", " ", reason, class_=classes("note")) if reason else None],
-            data_output=each.id,
-        )
+        button("feed", [each.name, tag("span.note", " ", reason) if reason else None], data_output=each.id)
         for each, reason in feedable[:MOST_CHOICES]
     ]
 
 
 def _menu(text: str, label: str, entries: list[Markup], style: str) -> Markup:
-    return tag(
-        "details", tag("summary", text, title=label), tag("div", entries), class_=classes("menu", style)
-    )
+    return tag(f"details.menu.{style}", tag("summary", text, title=label), tag("div", entries))

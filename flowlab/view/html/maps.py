@@ -4,9 +4,9 @@ import numpy as np
 
 from flowlab.scene.scale import as_real
 from flowlab.scene.sheets import Grid
-from flowlab.view.graph.heat import Tile, heat_map
 from flowlab.view.html.windows import Window, patch_of
 from flowlab.view.markup import Markup, classes, tag
+from flowlab.view.svg.heat import Tile, heat_map
 
 HEIGHT, WIDEST, NARROWEST, STRIP_HEIGHT = 56, 96, 28, 14
 MOST_BLOCKS = 28  # Along a side.
@@ -21,9 +21,8 @@ def map_html(grid: Grid, window: Window) -> Markup:
     frames = [_frame(window, grid, width, height, "window")]
     if (patch := patch_of(grid)).rows:
         frames.insert(0, _frame(patch, grid, width, height, "reach"))
-    blocks = tag("g", heat_map(as_real(grid.matrix), grid.scale, tile), class_=classes(grid.tone))
-    style = classes("svg", "map")
-    return tag("svg", blocks, frames, width=width, height=height, class_=style, aria_hidden="true")
+    blocks = tag(f"g.{grid.tone}", heat_map(as_real(grid.matrix), grid.scale, tile))
+    return tag("svg.svg.map", blocks, frames, width=width, height=height, aria_hidden="true")
 
 
 def _frame(window: Window, grid: Grid, width: int, height: int, style: str) -> Markup:

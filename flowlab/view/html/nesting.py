@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Any
 
 from flowlab.messages import say
 from flowlab.scene.scene import Scene, SceneStretch
 from flowlab.view.graph.nodes import PHASE_TONES
 from flowlab.view.html.buttons import button, icon
-from flowlab.view.markup import Markup, classes, rich, tag
+from flowlab.view.markup import Markup, rich, tag
 
 MOST_ON_ONE_LINE = 6
 MOST_LABELLED = 18
@@ -25,12 +26,8 @@ def step_bar(pickers: Sequence[Markup]) -> Markup:
         button(name, [icon(name), say(f"nesting.{name}"), tag("kbd", key)], aria_keyshortcuts=key)
         for name, key in KEYS.items()
     ]
-    trail = tag(
-        "nav", class_=classes("trail"), aria_label=say("nesting.breadcrumb"), data_root=say("nesting.run")
-    )
-    return tag(
-        "div", trail, pickers, tag("div", buttons, class_=classes("form")), class_=classes("band", "step-bar")
-    )
+    trail = tag("nav.trail", aria_label=say("nesting.breadcrumb"), data_root=say("nesting.run"))
+    return tag("div.band.step-bar", trail, pickers, tag("div.form", buttons))
 
 
 class Levels:
@@ -60,29 +57,22 @@ class Levels:
         is_roomy = len(items) <= MOST_ON_ONE_LINE and room <= 1.5 * MOST_ON_ONE_LINE
         density = "roomy" if is_roomy else "labelled" if room <= MOST_LABELLED else "dense"
         chips = [self._chip(item, density, room, is_top) for item in items]
-        return tag("div", chips, class_=classes("track", "chips", f"chips-{density}"))
+        return tag(f"div.track.chips.chips-{density}", chips)
 
     def rows(self) -> list[Markup]:
         """One for each stretch, hidden until the learner is at it or in it."""
-        return [
-            tag(
-                "div",
-                tag("div", class_=classes("funnel")),
-                tag(
-                    "span",
-                    tag("span", rich(_caption(each)), class_=classes("entered")),
-                    tag(
-                        "span", rich(say("nesting.inside_ahead", name=each.label)), class_=classes("offered")
-                    ),
-                    class_=classes("note"),
-                ),
-                self.chips(self._inside(number, each.first, each.last)),
-                class_=classes("level", PHASE_TONES[each.phase]),
-                data_level=number,
-                hidden=True,
-            )
-            for number, each in enumerate(self._stretches)
-        ]
+        return [self._row(number, each) for number, each in enumerate(self._stretches)]
+
+    def _row(self, number: int, stretch: SceneStretch) -> Markup:
+        is_reversed = stretch.kind == "loop" and stretch.phase == "backward"
+        entered = say("nesting.inside_backward" if is_reversed else "nesting.inside", name=stretch.label)
+        offered = say("nesting.inside_ahead", name=stretch.label)
+        note = tag("span.note", tag("span.entered", rich(entered)), tag("span.offered", rich(offered)))
+        chips, tone = (
+            self.chips(self._inside(number, stretch.first, stretch.last)),
+            PHASE_TONES[stretch.phase],
+        )
+        return tag(f"div.level.{tone}", tag("div.funnel"), note, chips, data_level=number, hidden=True)
 
     def _inside(self, parent: int | None, first: int, last: int) -> list[Item]:
         items: list[Item] = []
@@ -92,34 +82,23 @@ class Levels:
         return items
 
     def _chip(self, item: Item, density: str, room: float, is_top: bool) -> Markup:
+        grows, is_numbered = weight(item) if is_top else 1, room <= MOST_NUMBERED
+        target: dict[str, Any]
         if isinstance(item, int):
-            step = self._steps[item]
-            phase, number, label, text = step.phase, str(item + 1), step.label, step.statement or step.label
-        else:
-            number = "–".join(str(each + 1) for each in dict.fromkeys((item.first, item.last)))
-            phase, label, text = item.phase, item.label, item.label
-        words = say("view.step_number", number=number, label=label)
-        parts = [number, text]
-        if density == "dense":  # A turn is better known by its own number than by its steps'.
-            is_numbered, has_words = (
-                room <= MOST_NUMBERED,
-                room <= MOST_NUMBERED * (weight(item) if is_top else 1),
+            number, label = str(item + 1), self._steps[item].label
+            full, brief = [number, self._steps[item].statement or label], [number] * is_numbered
+            target = {"data_step": item, "data_name": label if self._stretches else None}
+        else:  # A turn is better known by its own number than by its steps'.
+            number, label = (
+                "–".join(str(step + 1) for step in dict.fromkeys((item.first, item.last))),
+                item.label,
             )
-            parts = (
-                [number] * is_numbered if isinstance(item, int) else [_brief(label, is_numbered)] * has_words
-            )
-        return tag(
-            "button",
-            [tag("span", each) for each in parts],
-            data_step=item if isinstance(item, int) else None,
-            data_stretch=None if isinstance(item, int) else self._numbers[id(item)],
-            data_name=label if isinstance(item, int) and self._stretches else None,
-            tabindex=-1,
-            title=words,
-            aria_label=words,
-            class_=classes(PHASE_TONES[phase]),
-            style=f"flex-grow:{weight(item)}" if is_top and weight(item) > 1 else None,
-        )
+            full, brief = [number, label], [_brief(label, is_numbered)] * (room <= MOST_NUMBERED * grows)
+            target = {"data_stretch": self._numbers[id(item)]}
+        parts = [tag("span", each) for each in (brief if density == "dense" else full)]
+        words, tone = say("view.step_number", number=number, label=label), PHASE_TONES[self.phase(item)]
+        style = f"flex-grow:{grows}" if grows > 1 else None
+        return tag(f"button.{tone}", parts, tabindex=-1, title=words, aria_label=words, style=style, **target)
 
 
 def _brief(label: str, has_room: bool) -> str:
@@ -134,8 +113,3 @@ def length(item: Item) -> int:
 
 def weight(item: Item) -> float:
     return min(length(item), WIDEST)
-
-
-def _caption(stretch: SceneStretch) -> str:
-    is_reversed = stretch.kind == "loop" and stretch.phase == "backward"
-    return say("nesting.inside_backward" if is_reversed else "nesting.inside", name=stretch.label)

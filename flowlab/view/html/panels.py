@@ -2,63 +2,62 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import assert_never
 
 from flowlab.messages import say
 from flowlab.scene.blocks import (
     Block,
     Button,
+    CodeLine,
+    CodeListing,
     Columns,
     Curve,
     Details,
     Equation,
     Field,
-    Figure,
     Form,
-    Line,
-    Listing,
     Panel,
-    Request,
+    Query,
+    StillGraph,
     Table,
     Text,
 )
 from flowlab.scene.plans import BufferChart, DeviceChart
 from flowlab.scene.sheets import Bookmark, Look
 from flowlab.scene.sizes import SizeChart
-from flowlab.view.graph.folding import folded_at_first
 from flowlab.view.graph.picture import still_svg
-from flowlab.view.graph.ranking import TooLarge
-from flowlab.view.graph.rows import place
 from flowlab.view.html import equations, plan_charts, runs, size_charts
+from flowlab.view.html.buttons import button, text_box, tick_box
 from flowlab.view.html.sheets import sheet_html
 from flowlab.view.html.shelf import Shelf
-from flowlab.view.markup import Markup, classes, image, join, rich, tag
+from flowlab.view.layout.folding import folded_at_first
+from flowlab.view.layout.ranking import TooLarge
+from flowlab.view.layout.rows import place
+from flowlab.view.markup import Json, Markup, classes, image, join, rich, tag, unless_empty
 
 MAIN_WIDTH = 500  # Of the column beside the source listing.
+BESIDE_CHART = 620  # An equation is set more tightly there.
 MOST_STACKED = 2  # Equations, one above the other.
 
 
 def is_wide(panel: Panel) -> bool:
     """Whether the panel needs the room that the source listing would take."""
-    return (
-        panel.sheet is not None
-        or _has_chart(panel)
-        or any(
-            isinstance(block, Columns | Figure)
-            or equations.shows_numbers_in_grids(block)
-            or equations.least_width(block) > MAIN_WIDTH
-            for block in panel.blocks
-        )
-    )
+    return panel.sheet is not None or _has_chart(panel) or any(map(_is_wide_block, panel.blocks))
+
+
+def _is_wide_block(block: Block) -> bool:
+    if isinstance(block, Equation):
+        return equations.has_grids(block) or equations.least_width(block) > MAIN_WIDTH
+    return isinstance(block, Columns | StillGraph)
 
 
 def _has_chart(panel: Panel) -> bool:
     return any(isinstance(block, SizeChart) for block in panel.side)
 
 
-def line_text(line: Line, span: tuple[int, int] | None) -> Markup:
+def line_text(line: CodeLine, span: tuple[int, int] | None) -> Markup:
     def breakable(code: str) -> Markup:
         return tag("wbr").join(map(join, re.split(r"(?<=\w[.(])(?=[^\W\d])", code)))
 
@@ -67,34 +66,32 @@ def line_text(line: Line, span: tuple[int, int] | None) -> Markup:
     return join(before, tag("mark", stressed) if span else None, after)
 
 
-def encoded(request: Request) -> str:
-    return json.dumps({"action": request.action, "arguments": dict(request.arguments)}, sort_keys=True)
-
-
 @dataclass
 class Typesetter:
     """Sets blocks, for the live explorer or for a still picture, which has no controls."""
 
     live: bool
     # The requests met so far that a saved file answers.
-    offline: dict[str, Request] = field(default_factory=dict)
+    offline: dict[str, Query] = field(default_factory=dict)
     _width: float = 830
     shelf: Shelf = field(default_factory=Shelf)
 
     def panel(self, panel: Panel) -> Markup:
         """The title and the blocks. A wide panel has no side column, so it includes those blocks."""
-        subtitle = tag("span", rich(panel.subtitle), class_=classes("note")) if panel.subtitle else None
+        subtitle = unless_empty("span.note", rich(panel.subtitle))
         spread = sum(isinstance(each, Equation) for each in panel.blocks) > MOST_STACKED and not is_wide(
             panel
         )
-        title = tag("div", rich(panel.title), " ", subtitle, class_=classes("heading", spread and "spread"))
+        title = tag("div.heading", rich(panel.title), " ", subtitle, class_=classes(spread and "spread"))
         heading = title if panel.title else None
         if panel.sheet:
-            return tag("div", heading, self._sheet(panel, panel.sheet), class_=classes("sheeted"))
+            return tag("div.sheeted", heading, self._sheet(panel, panel.sheet))
         if _has_chart(panel):
-            main = tag("div", heading, self.blocks(panel.blocks), class_=classes("stack"))
-            return tag("div", main, self.blocks(panel.side), class_=classes("charted"))
+            return self._charted(heading, panel)
         return join(heading, self.blocks(panel.blocks), self.blocks(panel.side) if is_wide(panel) else None)
+
+    def side(self, panel: Panel) -> Markup:
+        return Markup() if is_wide(panel) else self.blocks(panel.side)
 
     def blocks(self, blocks: Iterable[Block]) -> Markup:
         return join(map(self.block, blocks))
@@ -105,7 +102,7 @@ class Typesetter:
                 return _text(block)
             case Equation():
                 return equations.equation_html(block)
-            case Listing():
+            case CodeListing():
                 return self._listing(block)
             case Table():
                 return runs.table_html(block, self._asking)
@@ -116,54 +113,49 @@ class Typesetter:
             case BufferChart() | DeviceChart():
                 return plan_charts.chart_html(block, live=self.live)
             case Form():
-                return self._form(block)
-            case Figure():
+                controls = [*map(_field, block.fields), *map(self.button, block.buttons)]
+                return tag("div.form", controls, role="group") if self.live else Markup()
+            case StillGraph():
                 return self._figure(block)
             case Details():
-                return tag(
-                    "details",
-                    tag("summary", rich(block.label)),
-                    tag("div", self.blocks(block.blocks), class_=classes("stack")),
-                )
+                content = tag("div.stack", self.blocks(block.blocks))
+                return tag("details", tag("summary", rich(block.label)), content)
             case Columns():
-                narrower = Typesetter(
-                    self.live, self.offline, self._width / len(block.panels) - 14, self.shelf
-                )
+                narrower = replace(self, _width=self._width / len(block.panels) - 14)
                 columns = [
-                    tag(
-                        "div",
-                        narrower.panel(each),
-                        None if is_wide(each) else narrower.blocks(each.side),
-                        class_=classes("stack"),
-                    )
-                    for each in block.panels
+                    tag("div.stack", narrower.panel(each), narrower.side(each)) for each in block.panels
                 ]
-                return tag("div", columns, class_=classes("columns"))
+                return tag("div.columns", columns)
         assert_never(block)
 
-    def button(self, button: Button) -> Markup | None:
-        if not self.live:
-            return None
-        return tag(
-            "button",
-            button.label,
-            class_=classes("button"),
-            data_request=self._asking(button.request),
-            data_copy=button.copy or None,
-            aria_pressed="true" if button.current else None,
+    def button(self, each: Button) -> Markup | None:
+        request, pressed = self._asking(each.request), "true" if each.current else None
+        made = button(
+            None, each.label, data_request=request, data_copy=each.copy or None, aria_pressed=pressed
         )
+        return made if self.live else None
 
-    def _asking(self, request: Request | None) -> str | None:
+    def _asking(self, request: Query | None) -> str | None:
         if request is None or not self.live:
             return None
+        encoded = json.dumps({"action": request.action, "arguments": dict(request.arguments)}, sort_keys=True)
         if request.offline:
-            self.offline[encoded(request)] = request
-        return encoded(request)
+            self.offline[encoded] = request
+        return encoded
 
-    def _listing(self, listing: Listing) -> Markup:
-        lines = tag("div", [_line(line, self.live) for line in listing.lines], class_=classes("listing"))
-        hint = tag("div", rich(listing.hint), class_=classes("note", "line-about"), aria_live="polite")
+    def _listing(self, listing: CodeListing) -> Markup:
+        lines = tag("div.listing", [_line(line, self.live) for line in listing.lines])
+        hint = tag("div.note.line-about", rich(listing.hint), aria_live="polite")
         return join(lines, hint if listing.hint and self.live else None)
+
+    def _charted(self, heading: Markup | None, panel: Panel) -> Markup:
+        """The chart stands beside the blocks. If some need the whole width, it is beside those that follow."""
+        widths = (equations.least_width(each) if isinstance(each, Equation) else 0 for each in panel.blocks)
+        count = max((at + 1 for at, width in enumerate(widths) if width > BESIDE_CHART), default=0)
+        above, beside = self.blocks(panel.blocks[:count]), self.blocks(panel.blocks[count:])
+        above, beside = (join(heading, above), beside) if above else (above, join(heading, beside))
+        stacks = unless_empty("div.stack.above", above), unless_empty("div.stack", beside)
+        return tag("div.charted", stacks, self.blocks(panel.side))
 
     def _sheet(self, panel: Panel, bookmark: Bookmark) -> Markup:
         """The sheet tells what the panel's blocks do, apart from their small print."""
@@ -175,81 +167,47 @@ class Typesetter:
             self.shelf.holder(bookmark, plain)
             if self.live
             else sheet_html(bookmark.workbook.sheet(Look(bookmark.address)), {}, live=False),
-            tag("div", self.blocks(notes), class_=classes("footnotes")) if notes else None,
+            tag("div.footnotes", self.blocks(notes)) if notes else None,
         )
 
-    def _form(self, form: Form) -> Markup:
-        if not self.live:
-            return Markup()
-        return tag(
-            "div",
-            map(_field, form.fields),
-            map(self.button, form.buttons),
-            class_=classes("form"),
-            role="group",
-        )
-
-    def _figure(self, figure: Figure) -> Markup:
+    def _figure(self, figure: StillGraph) -> Markup:
         try:
             placement = place(figure.diagram, folded_at_first(figure.diagram), width=self._width)
         except TooLarge:
             return _text(Text(say("view.too_large", count=len(figure.diagram.nodes))))
-        return tag(
-            "div",
-            image(still_svg(figure.diagram, placement, figure.text), figure.text),
-            class_=classes("scroll", "figure"),
-        )
+        return tag("div.scroll.figure", image(still_svg(figure.diagram, placement, figure.text), figure.text))
 
 
 def _text(text: Text) -> Markup:
-    icon = tag("span", class_=classes("icon", f"icon-{text.icon}")) if text.icon else None
+    icon = tag(f"span.icon.icon-{text.icon}") if text.icon else None
     words = tag("div", tag("div", tag("b", rich(text.title))) if text.title else None, rich(text.text))
-    return tag("div", icon, words, class_=classes("text", text.muted and "note"))
+    return tag("div.text", icon, words, class_=classes(text.muted and "note"))
 
 
-def _line(line: Line, live: bool) -> Markup:
-    return tag(
-        "div",
-        tag("span", "" if line.number is None else str(line.number), class_=classes("line-number")),
-        " ",
-        tag("code", line_text(line, line.span), title=line.text.strip() if line.text[40:] else None),
-        " ",
-        tag("span", rich(line.note), class_=classes("line-note")),
-        class_=classes(
-            "source-line", line.dim and "dim", line.number is None and "place", line.tone and "lit", line.tone
-        ),
-        data_nodes=json.dumps(line.nodes) if live and (line.nodes or line.about) else None,
-        data_about=rich(line.about) if live and line.about else None,
-        tabindex=-1 if live and (line.nodes or line.about) else None,
-    )
+def _line(line: CodeLine, live: bool) -> Markup:
+    number = tag("span.line-number", "" if line.number is None else str(line.number))
+    code = tag("code", line_text(line, line.span), title=line.text.strip() if line.text[40:] else None)
+    style = classes(line.dim and "dim", line.number is None and "place", line.tone and "lit", line.tone)
+    links: Json = {
+        "data_nodes": json.dumps(line.nodes),
+        "data_about": rich(line.about) or None,
+        "tabindex": -1,
+    }
+    parts = number, " ", code, " ", tag("span.line-note", rich(line.note))
+    return tag("div.source-line", parts, class_=style, **links if live and (line.nodes or line.about) else {})
 
 
 def _field(each: Field) -> Markup:
-    chosen: Sequence[str] = each.value.split(",")
+    name, label, chosen = each.name, rich(each.label), each.value.split(",")
     if each.multiple:
         ticks = [
-            tag(
-                "label",
-                tag("input", type="checkbox", name=each.name, value=value, checked=value in chosen),
-                tag("code", label),
-            )
-            for value, label in each.choices
+            tick_box(tag("code", text), name=name, value=value, checked=value in chosen)
+            for value, text in each.choices
         ]
-        return tag("span", rich(each.label), ticks, class_=classes("ticks"))
+        return tag("span.ticks", label, ticks)
     if each.choices:
         options = [
-            tag("option", label, value=value, selected=value == each.value) for value, label in each.choices
+            tag("option", text, value=value, selected=value == each.value) for value, text in each.choices
         ]
-        return tag("label", rich(each.label), tag("select", options, name=each.name))
-    return tag(
-        "label",
-        rich(each.label),
-        tag(
-            "input",
-            name=each.name,
-            value=each.value,
-            size=max(len(each.value) + 2, 10),
-            spellcheck="false",
-            autocomplete="off",
-        ),
-    )
+        return tag("label", label, tag("select", options, name=name))
+    return tag("label", label, text_box(name=name, value=each.value, size=max(len(each.value) + 2, 10)))

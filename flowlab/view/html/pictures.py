@@ -4,39 +4,32 @@ from flowlab.messages import say
 from flowlab.scene.diagram import Diagram, Tone
 from flowlab.scene.numbers import number
 from flowlab.scene.pictures import MOST_TILES, Picture
-from flowlab.scene.slices import Choice
-from flowlab.view.graph import picture_key, thumbnails
-from flowlab.view.html.buttons import button, icon
-from flowlab.view.markup import Markup, classes, join, tag
+from flowlab.scene.slices import SliceChoice
+from flowlab.view.html.buttons import icon_button
+from flowlab.view.keeping import kept
+from flowlab.view.markup import Json, Markup, join, tag
+from flowlab.view.signs import picture_key, thumbnails
+from flowlab.view.svg.files import inline
+from flowlab.view.svg.pen import Rect
 
 
-def picture_svg(picture: Picture, tone: Tone, choice: Choice, room: thumbnails.Room) -> Markup:
+def picture_svg(picture: Picture, tone: Tone, choice: SliceChoice, room: thumbnails.Room) -> Markup:
     width, height = (round(side) + 2 for side in thumbnails.size(picture, room))
-    return tag(
-        "svg",
-        tag("g", thumbnails.draw(picture, choice, room), class_=classes(tone)),
-        width=width,
-        height=height,
-        viewBox=f"{-width / 2:g} {-height / 2:g} {width} {height}",
-        class_=classes("svg"),
-        aria_hidden="true",
-    )
+    drawn = tag(f"g.{tone}", thumbnails.draw(picture, choice, room))
+    return inline(drawn, Rect.around(0, 0, width, height), aria_hidden="true")
 
 
 def tip_key(picture: Picture) -> str:
     return f"{picture.key} tip"
 
 
-def in_tip(picture: Picture | None, tone: Tone) -> Markup | None:
-    if picture is None:
-        return None
-    content = enlarged(picture, tone, Choice())
-    return tag(
-        "div", content, class_=classes("enlarged"), data_picture=picture.key and tip_key(picture) or None
-    )
+@kept
+def in_tip(picture: Picture, tone: Tone) -> Markup:
+    content = enlarged(picture, tone, SliceChoice())
+    return tag("div.enlarged", content, data_picture=picture.key and tip_key(picture) or None)
 
 
-def enlarged(picture: Picture, tone: Tone, choice: Choice) -> Markup:
+def enlarged(picture: Picture, tone: Tone, choice: SliceChoice) -> Markup:
     """The picture, with which slices it shows and how."""
     tile, count = thumbnails.tile_of(picture, thumbnails.LARGE)
     index, notes, drawn = picture.index_text(choice, count), [], None
@@ -50,11 +43,8 @@ def enlarged(picture: Picture, tone: Tone, choice: Choice) -> Markup:
             notes += [say("pictures.shrunk")] * ((tile.rows, tile.columns) != picture.size)
     notes += [say("pictures.reshaped", shape=picture.array.shape)] * picture.is_reshaped
     notes += [say("pictures.whole_batch")] * picture.sums_batch
-    return join(
-        tag("div", tag("code", index), class_=classes("note")) if index else None,
-        drawn,
-        [tag("div", each, class_=classes("note")) for each in notes],
-    )
+    slices = tag("div.note", tag("code", index)) if index else None
+    return join(slices, drawn, [tag("div.note", each) for each in notes])
 
 
 def pickers(diagram: Diagram) -> list[Markup]:
@@ -65,25 +55,10 @@ def pickers(diagram: Diagram) -> list[Markup]:
 
 
 def _picker(name: str, count: int) -> Markup:
-    label, part = say(f"pictures.{name}"), name.title()
-    back, forth = say(f"pictures.previous_{name}"), say(f"pictures.next_{name}")
-    field = tag(
-        "input",
-        value=0,
-        inputmode="numeric",
-        data_choice=name,
-        data_count=count,
-        aria_label=f"{label}, 0–{count - 1}",
-        style=f"width:{len(str(count - 1)) + 2}ch",
-    )
-    controls = [
-        button(f"previous{part}", icon("back"), "square", label=back),
-        field,
-        button(f"next{part}", icon("next"), "square", label=forth),
-    ]
-    return tag(
-        "span",
-        tag("span", label, class_=classes("note")),
-        tag("span", controls, class_=classes("picker"), role="group", aria_label=label),
-        class_=classes("chooser"),
-    )
+    label, width = say(f"pictures.{name}"), len(str(count - 1)) + 2
+    limits: Json = {"data_count": count, "aria_label": f"{label}, 0–{count - 1}", "style": f"width:{width}ch"}
+    field = tag("input", value=0, inputmode="numeric", data_choice=name, **limits)
+    back = icon_button(f"previous{name.title()}", "back", f"pictures.previous_{name}")
+    forth = icon_button(f"next{name.title()}", "next", f"pictures.next_{name}")
+    picker = tag("span.picker", back, field, forth, role="group", aria_label=label)
+    return tag("span.chooser", tag("span.note", label), picker)

@@ -1,13 +1,11 @@
 """A plan's memory chart and device chart, as SVG."""
 
-from itertools import accumulate
-
 from flowlab.scene.numbers import shorten
 from flowlab.scene.plans import BufferChart, DeviceChart, Station, Tenancy
-from flowlab.view.graph import glyphs
-from flowlab.view.graph.pen import Rect, code_width, moved, outline, path, prose_width, rectangle, write
-from flowlab.view.graph.picture import standalone
-from flowlab.view.markup import Child, Markup, classes, image, join, tag
+from flowlab.view.markup import Markup, join, tag
+from flowlab.view.signs import glyphs
+from flowlab.view.svg import files
+from flowlab.view.svg.pen import Rect, code_width, moved, outline, path, prose_width, rectangle, write
 
 WIDEST_TRACK = 690.0
 MOST_NAMED = 12  # Ops along the top of a memory chart.
@@ -19,24 +17,13 @@ STATION_GAP = 15.0
 
 def chart_html(chart: BufferChart | DeviceChart, *, live: bool) -> Markup:
     content, page = _buffers(chart) if isinstance(chart, BufferChart) else _devices(chart)
-    if live:
-        size = {"width": round(page.right), "height": round(page.bottom), "viewBox": outline(*page)}
-        picture = tag("svg", content, **size, class_=classes("svg"), role="img", aria_label=chart.text)
-    else:
-        picture = image(standalone(content, page, chart.text), chart.text)
-    return tag("div", picture, class_=classes("scroll", "plan-chart"))
-
-
-def _toned(styles: str, *children: Child) -> Markup:
-    return tag("g", children, class_=classes(*styles.split()))
+    return tag("div.scroll.plan-chart", files.chart(content, page, chart.text, live=live))
 
 
 def _buffers(chart: BufferChart) -> tuple[Markup, Rect]:
     count = len(chart.order)
-    left = 12 + max(
-        prose_width(chart.order_label),
-        *(prose_width(row.label, bold=True) + prose_width(row.size) + 8 for row in chart.rows),
-    )
+    labels = (prose_width(row.label, bold=True) + prose_width(row.size) + 8 for row in chart.rows)
+    left = 12 + max(prose_width(chart.order_label), *labels)
     is_named = count <= MOST_NAMED
     wanted = max(code_width(f"{count} {name}") for name in chart.order) + 18 if is_named else WIDEST_TRACK
     pitch = min(max(wanted, 48), 110, WIDEST_TRACK / count)
@@ -63,7 +50,7 @@ def _order(chart: BufferChart, left: float, pitch: float) -> Markup:
         rect = Rect(left + pitch * index + 1, 1, left + pitch * (index + 1) - 1, ROW - 1)
         words = shorten(f"{index + 1} {name}", int((pitch - 6) / code_width("x")))
         chips.append(join(rectangle(rect, 3), write(*rect.middle, words, "number")))
-    return _toned("forward", chips)
+    return tag("g.forward", chips)
 
 
 def _curve(chart: BufferChart, left: float, pitch: float) -> Markup:
@@ -76,11 +63,8 @@ def _curve(chart: BufferChart, left: float, pitch: float) -> Markup:
         for part in ("V", floor - CURVE * size / peak, "H", left + pitch * (index + 1))
     ]
     x, half = left + pitch * (chart.live.index(max(chart.live)) + 0.5), prose_width(chart.peak, bold=True) / 2
-    return _toned(
-        "forward",
-        path("M", left, floor, *stairs, "V", floor, "Z", style="shape"),
-        write(min(max(x, left + half), left + pitch * count - half), 8, chart.peak, "words"),
-    )
+    words = write(min(max(x, left + half), left + pitch * count - half), 8, chart.peak, "words")
+    return tag("g.forward", path("M", left, floor, *stairs, "V", floor, "Z", style="shape"), words)
 
 
 def _tenancy(held: Tenancy, later: tuple[Tenancy, ...], left: float, pitch: float, y: float) -> Markup:
@@ -91,8 +75,8 @@ def _tenancy(held: Tenancy, later: tuple[Tenancy, ...], left: float, pitch: floa
     end = max(end, start + 2)
     room, tip = int((end - start - 12) / code_width("x")), min(5.0, (end - start) / 3)
     name = shorten(held.name, room) if room >= min(len(held.name), 4) else ""
-    return _toned(
-        "forward",
+    return tag(
+        "g.forward",
         rectangle(Rect(start, y - 9, end, y + 9), min(9, (end - start) / 2), "shape", held.reuses and "ink"),
         write(start + 6, y, name, "start", "inverse" if held.reuses else "number") if name else None,
         path("M", end - tip, y, "l", tip, -tip, tip, tip, -tip, tip, "Z", style="frame"),
@@ -111,7 +95,7 @@ def _devices(chart: DeviceChart) -> tuple[Markup, Rect]:
         if station.kind == "transfer":
             clear = middles[-1] + max(code_width(station.label), prose_width(station.size)) + 18
     right = max(free, clear - 8)
-    tops = list(accumulate([1.0] + [LANE + LANE_GAP] * (len(chart.lanes) - 1)))
+    tops = [1 + at * (LANE + LANE_GAP) for at in range(len(chart.lanes))]
     heights = [top + 21 for top in tops]
     parts = []
     for lane, top in zip(chart.lanes, tops, strict=True):
@@ -139,7 +123,7 @@ def _wire(start: float, end: float, middle: float, y: float, dip: float) -> Mark
     """Straight to the next station, or else under those between and up from below."""
     line = outline("q5 0 5 5V", y + dip, "H", middle - 7, "V", y + 16) if dip else outline("H", end - 5)
     head = outline(middle - 7, y + 11, "l-3.5 6h7z") if dip else outline(end, y, "l-6-3.5v7z")
-    return _toned("forward", path("M", start, y, line, style="wire"), path("M", head, style="ink"))
+    return tag("g.forward", path("M", start, y, line, style="wire"), path("M", head, style="ink"))
 
 
 def _station(station: Station, chart: DeviceChart, x: float, width: float, heights: list[float]) -> Markup:
@@ -149,7 +133,7 @@ def _station(station: Station, chart: DeviceChart, x: float, width: float, heigh
         shape = glyphs.shape("placeholder" if is_feed else "op" if station.kind == "op" else "box", width, 24)
         ring = glyphs.shape("box", width - 6, 18, "ring") if station.kind == "fetch" else None
         words = write(-3 * is_feed, 0, station.label, "symbol")
-        return moved(x, y, _toned("feed" if is_feed else "forward", shape, ring, words))
+        return moved(x, y, tag("g.feed" if is_feed else "g.forward", shape, ring, words))
     other = heights[station.to]
     down = 1 if other > y else -1
     gap = min(y, other) - 21 + LANE + LANE_GAP / 2
@@ -158,8 +142,8 @@ def _station(station: Station, chart: DeviceChart, x: float, width: float, heigh
         for height, words in ((y, chart.send), (other, chart.receive))
     ]
     return join(
-        _toned("plain cut", path("M", x, y + 12 * down, "V", other - 17 * down, style="wire")),
-        _toned("plain", ends, path("M", x, other - 12 * down, "l-4", -7 * down, "h8z", style="ink")),
+        tag("g.plain.cut", path("M", x, y + 12 * down, "V", other - 17 * down, style="wire")),
+        tag("g.plain", ends, path("M", x, other - 12 * down, "l-4", -7 * down, "h8z", style="ink")),
         write(x + 7, gap - 7, station.label, "name", "start"),
         write(x + 7, gap + 7, station.size, "small", "start"),
     )

@@ -1,8 +1,5 @@
 """The workbooks of one scene, by the numbers that the browser knows them by, and the sheets that it asks for."""
 
-import base64
-import gzip
-import json
 from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -12,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from flowlab.scene.sheets import Address, Bookmark, Grid, Look, Workbook
-from flowlab.scene.slices import Choice
+from flowlab.scene.slices import SliceChoice
 from flowlab.view.html.grids import MOST_BUTTONS, compact
 from flowlab.view.html.sheets import message_html, sheet_html
-from flowlab.view.markup import Markup, classes, join, tag
+from flowlab.view.markup import Markup, join, tag
+from flowlab.view.scripts import packed
 
 MOST_INLINE = 24  # Sheets that come with the page, and so show while the kernel is busy.
 LIGHT_WORK = 1000
@@ -39,7 +37,7 @@ class Shelf:
         is_ready = address.at is not None or (has_room and workbook.work(address.subject) <= LIGHT_WORK)
         if is_ready and bookmark not in self._inline:
             self._inline[bookmark] = sheet_html(workbook.sheet(Look(address)), {}, live=True)
-        waiting = join(tag("div", stand_in, class_=classes("stand-in", "stack")), message_html())
+        waiting = join(tag("div.stand-in.stack", stand_in), message_html())
         return self._holding(bookmark, self._inline.get(bookmark, waiting))
 
     def holders(self, workbook: Workbook | None, output: str) -> list[Markup]:
@@ -52,19 +50,18 @@ class Shelf:
         if bookmark.workbook not in self._workbooks:
             self._workbooks.append(bookmark.workbook)
         number, address = self._workbooks.index(bookmark.workbook), compact(bookmark.address)
-        return tag("div", content, class_=classes("holder"), data_workbook=number, data_address=address)
+        return tag("div.holder", content, data_workbook=number, data_address=address)
 
     def answer(self, asked: Mapping[str, Any]) -> Markup:
         """`asked` has a `workbook` and an `address`, and may have a `choice`, `slices` and `corners`."""
         subject, index = asked["address"]
         slices = {
-            int(key): {int(x): at for x, at in each.items()} for key, each in asked.get("slices", {}).items()
+            int(key): {int(axis): at for axis, at in by.items()}
+            for key, by in asked.get("slices", {}).items()
         }
         address = Address(subject, None if index is None else tuple(index))
-        sheet = self._workbooks[asked["workbook"]].sheet(
-            Look(address, Choice(**asked.get("choice", {})), slices)
-        )
-        return sheet_html(sheet, asked.get("corners", {}), live=True)
+        look = Look(address, SliceChoice(**asked.get("choice", {})), slices)
+        return sheet_html(self._workbooks[asked["workbook"]].sheet(look), asked.get("corners", {}), live=True)
 
     def likeliest(self) -> Iterator[tuple[str, Markup]]:
         """Each panel's opening sheet, and then one for every number of each small tensor, by their addresses."""
@@ -76,27 +73,25 @@ class Shelf:
             yield from ((compact([number, each]), html) for each in dict.fromkeys((address, sheet.address)))
             examples = sheet.batch.axes.size(sheet.batch.axes.example) if sheet.batch else 1
             for example in range(1, examples if examples <= MOST_BUTTONS else 1):
-                other = workbook.sheet(Look(sheet.address, Choice(example)))
+                other = workbook.sheet(Look(sheet.address, SliceChoice(example)))
                 yield f"{compact([number, sheet.address])}{example}", sheet_html(other, {}, live=True)
             tabs = [subject for _, subject in sheet.tabs]
             shown = [
-                each.subject for each in sheet.terms if isinstance(each, Grid) and each.subject is not None
+                term.subject for term in sheet.terms if isinstance(term, Grid) and term.subject is not None
             ]
             for subject in (*tabs, address.subject, *shown):
                 if (workbook, subject) not in seen:
                     seen.add((workbook, subject))
-                    waiting.extendleft(
-                        [Bookmark(workbook, Address(subject))]
-                        * (subject in tabs and subject != address.subject)
-                    )
+                    if subject in tabs and subject != address.subject:
+                        waiting.appendleft(Bookmark(workbook, Address(subject)))
                     waiting.extend(_every_number(workbook, subject))
 
 
-def packed(shelves: Mapping[int, Shelf]) -> str | None:
+def saved_sheets(shelves: Mapping[int, Shelf]) -> str | None:
     """The sheets for a saved file, by scene. They differ so little that gzip makes them some 30 times smaller."""
     found = ((f"{scene}{key}", html) for scene, shelf in shelves.items() for key, html in shelf.likeliest())
     sheets = dict(islice(found, MOST_SAVED))
-    return base64.b64encode(gzip.compress(json.dumps(sheets).encode(), mtime=0)).decode() if sheets else None
+    return packed(sheets) if sheets else None
 
 
 def _every_number(workbook: Workbook, subject: int) -> list[Bookmark]:

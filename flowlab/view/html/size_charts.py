@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from flowlab.scene.numbers import MINUS, number, shorten
 from flowlab.scene.sizes import Size, SizeChart
-from flowlab.view.graph.charts import Axis, line
-from flowlab.view.graph.pen import Point, Rect, code_width, disc, outline, path, prose_width, rectangle, write
-from flowlab.view.graph.picture import standalone
-from flowlab.view.markup import Markup, classes, image, join, rich, tag
+from flowlab.view.markup import Markup, join, rich, tag, unless_empty
+from flowlab.view.svg import files
+from flowlab.view.svg.charts import ChartAxis, line
+from flowlab.view.svg.pen import Point, Rect, code_width, disc, path, prose_width, rectangle, write
 
 NARROW, WIDE = 330, 760
 LONGEST_NAME = 16
@@ -19,33 +19,21 @@ def chart_html(chart: SizeChart, *, live: bool) -> Markup:
     width = WIDE if chart.wide else NARROW
     content, page = _bars(chart, width) if chart.bars else _turns(chart, width)
     words = "; ".join([chart.title, *(f"{each.name}: {each.text}" for each in _ends(chart.sizes))])
-    inline = {"viewBox": outline(*page), "width": width, "role": "img", "aria_label": words}
-    picture = (
-        tag("svg", content, class_=classes("svg"), **inline)
-        if live
-        else image(standalone(content, page, words), words)
-    )
-    note = tag("span", chart.note, class_=classes("note"))
-    return tag(
-        "div",
-        tag("div", tag("b", chart.title), " ", note),
-        picture,
-        tag("div", rich(chart.meaning)) if chart.meaning else None,
-        class_=classes("sizes"),
-    )
+    title = tag("div", tag("b", chart.title), " ", tag("span.note", chart.note))
+    picture = files.chart(tag("g.backward", content), page, words, live=live)
+    return tag("div.sizes", title, picture, unless_empty("div", rich(chart.meaning)))
 
 
 def _turns(chart: SizeChart, width: float) -> tuple[Markup, Rect]:
     sizes, height = chart.sizes, 220 if chart.wide else 156
     powers = _powers(chart.span, 6 if chart.wide else 4)
     left = max(code_width(_power(each), 11) for each in powers) + 8
-    y = Axis(powers[0], powers[-1], height - 36, 20)
+    y = ChartAxis(powers[0], powers[-1], height - 36, 20)
     pitch = (width - left - 6) / (len(sizes) + sum(each.after_gap for each in sizes))
     gaps = [sum(each.after_gap for each in sizes[: at + 1]) for at in range(len(sizes))]
     xs = [left + (at + gap + 0.5) * pitch for at, gap in enumerate(gaps)]
-    points = [
-        (x, y.place(math.log10(v))) if (v := _drawable(s)) else None for x, s in zip(xs, sizes, strict=True)
-    ]
+    logs = [_logarithm(each) for each in sizes]
+    points = [None if log is None else (x, y.place(log)) for x, log in zip(xs, logs, strict=True)]
     current = next((at for at, each in enumerate(sizes) if each.current), None)
     known = [at for at, point in enumerate(points) if point]
     first_choices = [*([] if current is None else [current]), *known[:1], *known[-1:]]
@@ -62,35 +50,29 @@ def _turns(chart: SizeChart, width: float) -> tuple[Markup, Rect]:
     for at in (at for at, point in enumerate(points) if point is None):
         texts.append(labels.at((xs[at], y.start + 9), sizes[at].text, "dim", "strong"))
     names = _Labels(Rect(0, 0, width, height), [])
-    every = next(
-        x for x in (1, 2, 5, 10, 20, 50, 100, 200, 1000) if x * pitch > code_width(sizes[-1].name) + 6
-    )
-    offset = len(sizes) % every and int(
-        not sizes[0].name[-1:].isdigit()
-    )  # Count from turn 0, past the start.
-    for at in dict.fromkeys(
-        [*first_choices[: current is not None], len(xs) - 1, *range(offset, len(xs), every)]
-    ):
+    widest = code_width(sizes[-1].name) + 6
+    every = next(x for x in (1, 2, 5, 10, 20, 50, 100, 200, 1000) if x * pitch > widest)
+    offset = len(sizes) % every and int(not sizes[0].name[-1:].isdigit())  # From turn 0, past the start.
+    named = [*first_choices[: current is not None], len(xs) - 1, *range(offset, len(xs), every)]
+    for at in dict.fromkeys(named):
         style = "number" if at == current else "dimensions"
         texts.append(names.at((xs[at], height - 8), shorten(sizes[at].name, 10), style, "entry"))
-    broken = [
-        part for point, size in zip(points, sizes, strict=True) for part in [None] * size.after_gap + [point]
-    ]
+    broken = [part for at, size in enumerate(sizes) for part in [None] * size.after_gap + [points[at]]]
     half = min(pitch / 2, 28)
     content = join(
         None if current is None else rectangle(Rect(xs[current] - half, 2, xs[current] + half, height), 0),
         [path("M", left, y.place(each), "H", width, style="rule") for each in powers],
         [write(left - 5, y.place(each), _power(each), "dimensions", "end") for each in powers],
         [
-            write(x - pitch, height - 8, "…", "dimensions")
-            for x, s in zip(xs, sizes, strict=True)
-            if s.after_gap
+            write(xs[at] - pitch, height - 8, "…", "dimensions")
+            for at, size in enumerate(sizes)
+            if size.after_gap
         ],
-        tag("path", d=line(broken, breaks=True), class_=classes("line")),
+        tag("path.line", d=line(broken, breaks=True)),
         [_point(p, s, pitch) for p, s in zip(points, sizes, strict=True) if p and (pitch > 4 or s.current)],
         texts,
     )
-    return tag("g", content, class_=classes("backward")), Rect(0, 0, width, height)
+    return content, Rect(0, 0, width, height)
 
 
 def _point(point: Point, size: Size, pitch: float) -> Markup:
@@ -104,24 +86,23 @@ def _bars(chart: SizeChart, width: float) -> tuple[Markup, Rect]:
     left, bottom = max(map(code_width, names)) + 14, row * len(sizes) + 4
     width = max(width, *(left + 12 + prose_width(each.text) for each in sizes))
     powers = _powers((chart.span[0] / 3, chart.span[1]), 8 if chart.wide else 4)
-    x = Axis(powers[0], powers[-1], left, width - 20)
+    x = ChartAxis(powers[0], powers[-1], left, width - 20)
     # The longest bar leaves room for its number.
     room = (width - 72 - left) / max(x.place(math.log10(chart.span[1])) - left, 1)
     x = x._replace(end=left + (x.end - left) * min(room, 1))
     parts = [path("M", x.place(each), 0, "V", bottom, style="rule") for each in powers]
     parts += [write(x.place(each), bottom + 9, _power(each), "dimensions") for each in powers]
     for at, (size, name) in enumerate(zip(sizes, names, strict=True)):
-        y, value = 2 + (at + 0.5) * row, _drawable(size)
+        y, log = 2 + (at + 0.5) * row, _logarithm(size)
         style = "number" if size.current else "strong" if size.value is not None else "dim"
         parts.append(write(0, y, name, style, "start"))
-        end = x.place(math.log10(value)) if value else left
-        if value:
+        end = left if log is None else x.place(log)
+        if log is not None:
             bar = Rect(left, y - 0.33 * row, end, y + 0.33 * row)
             parts.append(rectangle(bar, 2, "shape", size.current and "tint"))
-        parts.append(
-            write(end + 6, y, size.text, "small" if size.value is None else "number", "start", "halo")
-        )
-    return tag("g", parts, class_=classes("backward")), Rect(0, 0, width, bottom + 18)
+        style = "small" if size.value is None else "number"
+        parts.append(write(end + 6, y, size.text, style, "start", "halo"))
+    return join(parts), Rect(0, 0, width, bottom + 18)
 
 
 class _Labels:
@@ -162,8 +143,8 @@ def _power(exponent: int) -> str:
     return number(10.0**exponent) if abs(exponent) < 4 else f"1e{exponent}".replace("-", MINUS)
 
 
-def _drawable(size: Size) -> float | None:
-    return size.value if size.value and math.isfinite(size.value) else None
+def _logarithm(size: Size) -> float | None:
+    return math.log10(size.value) if size.value and math.isfinite(size.value) else None
 
 
 def _ends(sizes: Sequence[Size]) -> Sequence[Size]:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from flowlab.messages import say
-from flowlab.scene.scene import Held, Memory, Scene
+from flowlab.scene.scene import Memory, MemoryBar, Scene
 from flowlab.view.graph.nodes import PHASE_TONES
-from flowlab.view.graph.pen import code_width, prose_width
-from flowlab.view.html.buttons import button, icon
+from flowlab.view.html.buttons import button, icon, icon_button
 from flowlab.view.html.nesting import MOST_LABELLED, Item, Levels, weight
-from flowlab.view.markup import Markup, classes, join, rich, tag
+from flowlab.view.markup import Markup, classes, join, rich, tag, unless_empty
 from flowlab.view.step_markup import Clock, Span, at, before, since
+from flowlab.view.svg.pen import code_width, prose_width
 
 TRACK_WIDTH = 690  # In a cell of the usual width.
 
@@ -18,35 +18,29 @@ TRACK_WIDTH = 690  # In a cell of the usual width.
 def timeline(scene: Scene) -> Markup:
     levels, memory = Levels(scene), scene.memory
     room = sum(map(weight, levels.top))
-    controls = [
-        button(name, icon(name), "square", label=say(f"view.{name}"))
-        for name in ("first", "back", "next", "last")
-    ]
+    controls = [icon_button(name, name, f"view.{name}") for name in ("first", "back", "next", "last")]
     play = button(
-        "play", [icon("play"), icon("pause")], "square", label=say("view.play"), aria_pressed="false"
+        "play", map(icon, ("play", "pause")), "square", label=say("view.play"), aria_pressed="false"
     )
     phases = [
         _span(_phase_name(phase, length / room), length, "toned", PHASE_TONES[phase])
         for phase, length in _spans(levels, levels.phase)
     ]
     groups = [_span(group, length, group and "spanned") for group, length in _spans(levels, levels.scope)]
+    has_groups = room > MOST_LABELLED and any(map(levels.scope, levels.top))
+    outcomes = [step.outcome for step in scene.steps]
     return tag(
-        "div",
+        "div.timeline",
         button("overview", say("view.overview"), "link"),
-        tag("div", phases, class_=classes("track", "phases")),
-        tag("div", controls, play, class_=classes("controls")),
+        tag("div.track.phases", phases),
+        tag("div.controls", controls, play),
         levels.chips(levels.top, is_top=True),
-        tag("div", groups, class_=classes("track", "stretches"))
-        if room > MOST_LABELLED and any(map(levels.scope, levels.top))
-        else None,
-        tag("div", [_span(step.outcome, 1) for step in scene.steps], class_=classes("track", "outcomes"))
-        if any(step.outcome for step in scene.steps)
-        else None,
+        tag("div.track.stretches", groups) if has_groups else None,
+        tag("div.track.outcomes", [_span(each, 1) for each in outcomes]) if any(outcomes) else None,
         levels.rows(),
         _memory(Clock(scene.steps), memory, levels.edges())
         if memory and (memory.held or memory.note)
         else None,
-        class_=classes("timeline"),
         style=f"--steps:{room:g}",
     )
 
@@ -63,31 +57,23 @@ def _spans(levels: Levels, key: Callable[[Item], str]) -> Iterator[tuple[str, fl
 
 
 def _span(text: str, length: float, *styles: str) -> Markup:
-    return tag(
-        "span", text, class_=classes(*styles) or None, style=f"flex:{length:g} 0 0", title=text or None
-    )
+    return tag("span", text, class_=classes(*styles), style=f"flex:{length:g} 0 0", title=text or None)
 
 
 def _memory(clock: Clock, memory: Memory, edges: Sequence[float]) -> Markup:
     rows = [part for held in memory.held for part in _held(clock, held, edges)]
-    return tag(
-        "div",
-        tag("b", say("view.memory")),
-        tag("span"),
-        rows,
-        tag("div", rich(memory.note), class_=classes("note", "unheld")) if memory.note else None,
-        tag("div", class_=classes("cursor"), style=f"grid-row:1/{len(memory.held) + 2}") if rows else None,
-        class_=classes("memory"),
-    )
+    note = unless_empty("div.note.unheld", rich(memory.note))
+    cursor = tag("div.cursor", style=f"grid-row:1/{len(memory.held) + 2}") if rows else None
+    return tag("div.memory", tag("b", say("view.memory")), tag("span"), rows, note, cursor)
 
 
 def _width(words: str) -> float:
     return sum(
-        (code_width if index % 2 else prose_width)(part, 11.2) for index, part in enumerate(words.split("`"))
+        (code_width if at % 2 else prose_width)(part, 11.2) for at, part in enumerate(words.split("`"))
     )
 
 
-def _held(clock: Clock, held: Held, edges: Sequence[float]) -> tuple[Markup, Markup]:
+def _held(clock: Clock, held: MemoryBar, edges: Sequence[float]) -> tuple[Markup, Markup]:
     count = len(clock.steps)
     start, end = ((edges[step] + edges[step + 1]) / 2 for step in (held.start, held.end))
     start = start if held.start else 0
@@ -103,26 +89,11 @@ def _held(clock: Clock, held: Held, edges: Sequence[float]) -> tuple[Markup, Mar
         clock.during([(0, held.end), *since(count)], rich(held.need), element="span"),
         clock.during(afterwards, rich(held.used or held.need), element="span"),
     )
-    fits = _width(held.need) + 24 <= (end - start) * TRACK_WIDTH
-    side = (
-        "within"
-        if fits or max(start, 1 - end) < end - start
-        else "leading"
-        if start > 1 - end
-        else "trailing"
-    )
-    state = {"ahead": [*before(held.start), *afterwards], "solid": at(held.end)}
-    label = tag(
-        "div",
-        tag("code", held.label, title=held.label),
-        tag("span", held.size, class_=classes("size")) if held.size else None,
-        tag("span", status, class_=classes("note")),
-        **clock.styled("held", **state),
-    )
+    is_within = _width(held.need) + 24 <= (end - start) * TRACK_WIDTH or max(start, 1 - end) < end - start
+    side = "within" if is_within else "leading" if start > 1 - end else "trailing"
+    look = clock.styled(ahead=[*before(held.start), *afterwards], solid=at(held.end))
+    name, size = tag("code", held.label, title=held.label), unless_empty("span.size", held.size)
     bar = tag(
-        "div",
-        tag("span", words, class_=classes(side)),
-        style=f"left:{start:.2%};width:{end - start:.2%}",
-        **clock.styled("bar", **state),
+        "div.bar", tag(f"span.{side}", words), style=f"left:{start:.2%};width:{end - start:.2%}", **look
     )
-    return label, tag("div", bar, class_=classes("lifetime"))
+    return tag("div.held", name, size, tag("span.note", status), **look), tag("div.lifetime", bar)

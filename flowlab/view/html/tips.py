@@ -6,11 +6,11 @@ from flowlab.messages import say
 from flowlab.scene.diagram import Node, Output, Tone
 from flowlab.scene.numbers import MINUS, shorten
 from flowlab.scene.values import Value
-from flowlab.view.graph.folding import Folded
 from flowlab.view.html.buttons import button
 from flowlab.view.html.pictures import in_tip
 from flowlab.view.html.values import grid_html
-from flowlab.view.markup import Markup, classes, join, rich, tag
+from flowlab.view.layout.folding import Folded
+from flowlab.view.markup import Markup, join, rich, tag, unless_empty
 from flowlab.view.step_markup import Clock, before, since
 
 MOST_LISTED = 7
@@ -20,14 +20,12 @@ def tips(folded: Folded, clock: Clock, *, editable: bool, secret: Collection[str
     """By the id of each visible node and output. The `secret` ones are for the learner to predict."""
     found = {}
     for name, node in folded.nodes.items():
-        about = _contents(folded, node, clock, secret) if name in folded.contents else _about(node)
         outputs = {each.id: _output(each, clock, editable, each.id in secret) for each in node.outputs}
-        own = (
-            None
-            if name in folded.contents
-            else next(iter(outputs.values()), _actions(name, False) if editable and node.name else None)
-        )
-        found[name] = join(about, own)
+        if name in folded.contents:
+            found[name] = _contents(folded, node, clock, secret)
+        else:
+            actions = _actions(name, False) if editable and node.name else None
+            found[name] = join(_about(node), next(iter(outputs.values()), actions))
         found |= outputs
     return found
 
@@ -45,77 +43,45 @@ def large_values(
 
 
 def _opened(output: Output, value: Value, holders: Sequence[Markup]) -> Markup:
-    heading = tag(
-        "div",
-        _identity(output),
-        " ",
-        tag("span", value.exact, class_=classes("note")),
-        class_=classes("heading"),
-    )
+    heading = tag("div.heading", _identity(output), " ", tag("span.note", value.exact))
     if not holders:  # As for strings, or a gradient that is drawn as an op.
-        return join(
-            heading,
-            tag("div", say("view.first_entries"), class_=classes("note")),
-            grid_html(value, "forward"),
-        )
+        return join(heading, tag("div.note", say("view.first_entries")), grid_html(value, "forward"))
     gradient = [
-        tag("details", tag("summary", say("view.gradient")), tag("div", each, class_=classes("sheeted")))
-        for each in holders[1:]
+        tag("details", tag("summary", say("view.gradient")), tag("div.sheeted", each)) for each in holders[1:]
     ]
-    return join(tag("div", heading, holders[0], class_=classes("sheeted")), gradient)
+    return join(tag("div.sheeted", heading, holders[0]), gradient)
 
 
 def _identity(output: Output) -> Markup:
-    return join(
-        tag("b", tag("code", output.name + " ")),
-        tag("code", f"{output.shape} {output.dtype}".strip(), class_=classes("note")),
-    )
+    kind = tag("code.note", f"{output.shape} {output.dtype}".strip())
+    return join(tag("b", tag("code", f"{output.name} ")), kind)
 
 
 def _about(node: Node) -> Markup:
-    words = rich(node.about) or ": ".join(
-        filter(None, (node.name or node.caption or node.symbol, node.reason))
-    )
+    plain = ": ".join(filter(None, (node.name or node.caption or node.symbol, node.reason)))
     device = tag("div", tag("code", node.device), " ", say("view.requested")) if node.device else None
-    return join(tag("div", words) if words else None, device)
+    return join(unless_empty("div", rich(node.about) or plain), device)
 
 
 def _output(output: Output, clock: Clock, editable: bool, secret: bool) -> Markup:
-    exact, lines = None, []
-    if (
-        output.value
-        and not secret
-        and output.value.exact.removesuffix(".0") != output.value.text.replace(MINUS, "-")
-    ):
-        exact = clock.during(since(output.step), _exact(output.value, "forward"), element="div")
-    for gradient in output.gradients[-1:] if not secret else ():
-        lines.append(
-            clock.during(
-                since(gradient.step),
-                say("view.gradient"),
-                " ",
-                _exact(gradient.value, "backward"),
-                element="div",
-            )
-        )
-    return join(
-        tag("div", _identity(output)),
-        exact,
-        lines,
-        _actions(output.id, output.feedable) if editable else None,
-    )
+    lines, value = [tag("div", _identity(output))], output.value
+    if value and not secret and value.exact.removesuffix(".0") != value.text.replace(MINUS, "-"):
+        lines.append(clock.during(since(output.step), _exact(value, "forward"), element="div"))
+    for gradient in () if secret else output.gradients[-1:]:
+        words = say("view.gradient"), " ", _exact(gradient.value, "backward")
+        lines.append(clock.during(since(gradient.step), words, element="div"))
+    return join(lines, _actions(output.id, output.feedable) if editable else None)
 
 
 def _exact(value: Value, tone: Tone) -> Markup:
-    return join(
-        tag("code", value.exact or value.text, class_=classes("toned", tone)), in_tip(value.picture, tone)
-    )
+    picture = in_tip(value.picture, tone) if value.picture else None
+    return join(tag(f"code.toned.{tone}", value.exact or value.text), picture)
 
 
 def _actions(name: str, feedable: bool) -> Markup:
     fetch = button("fetch", [say("view.fetch"), " ", tag("kbd", "F")], data_output=name, tabindex=-1)
     feed = button("feed", [say("view.feed"), " ", tag("kbd", "E")], data_output=name, tabindex=-1)
-    return tag("div", fetch, feed if feedable else None, class_=classes("actions"))
+    return tag("div.actions", fetch, feed if feedable else None)
 
 
 def _contents(folded: Folded, box: Node, clock: Clock, secret: Collection[str]) -> Markup:
@@ -127,26 +93,9 @@ def _contents(folded: Folded, box: Node, clock: Clock, secret: Collection[str]) 
         chip = None
         if output and output.value and output.id not in secret:
             known = clock.during(since(output.step), shorten(output.value.text, 20), element="span")
-            chip = tag(
-                "span",
-                clock.during(before(output.step), "?", element="span"),
-                known,
-                class_=classes("outlined"),
-            )
+            chip = tag("span.outlined", clock.during(before(output.step), "?", element="span"), known)
         name = tag("b", tag("code", output.name if output else node.name or node.symbol))
-        rows.append(
-            tag(
-                "div",
-                tag("div", name, tag("div", node.formula or node.caption, class_=classes("note"))),
-                chip,
-                class_=classes("member"),
-            )
-        )
-    more = (
-        tag("div", say("view.and_more", count=len(inside) - MOST_LISTED), class_=classes("note"))
-        if inside[MOST_LISTED:]
-        else None
-    )
-    return join(
-        tag("div", tag("span", say("view.inside"), class_=classes("note")), " ", tag("b", path)), rows, more
-    )
+        rows.append(tag("div.member", tag("div", name, tag("div.note", node.formula or node.caption)), chip))
+    rest = len(inside) - MOST_LISTED
+    more = tag("div.note", say("view.and_more", count=rest)) if rest > 0 else None
+    return join(tag("div", tag("span.note", say("view.inside")), " ", tag("b", path)), rows, more)

@@ -1,23 +1,23 @@
 """Which rows and columns of each grid are written out, so that a row of grids fits its cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from flowlab.scene.numbers import number
-from flowlab.scene.sheets import Grid, Position
-from flowlab.view.graph.pen import code_width
+from flowlab.scene.pictures import GRID_SIDE
+from flowlab.scene.sheets import Grid, Operator, Position
+from flowlab.view.svg.pen import code_width
 
 CELL_SIZE, LEAST_CELL_WIDTH, CELL_PADDING = 11.0, 29, 8
 MOST_ROWS, WINDOW_ROWS = 7, 5  # A slice with few enough rows shows them all.
 LEAST_COLUMNS, MOST_COLUMNS = 2, 16
-LARGEST_PATCH, NARROW = (
-    10,
-    5,
-)  # What was read, or a whole slice, has first call on the room if it is no wider.
+LARGEST_PATCH, NARROW = 10, 5  # What was read, or a whole slice, has first call on the room if no wider.
+SIGN_WIDTH, WORDS_WIDTH = 24, 60  # Of an operator.
 SAMPLES = 24
-LONGEST_LABEL = 9
+LONGEST_NAME, LONGEST_LABEL = 30, 9
 
 
 class Window(NamedTuple):
@@ -28,13 +28,17 @@ class Window(NamedTuple):
         return (len(self.rows), len(self.columns)) == grid.matrix.shape
 
 
-def windows(grids: Sequence[Grid], corners: Sequence[Position | None], width: float) -> list[Window]:
-    """`corners` has, for each grid, where the learner has put its window."""
+def windows(
+    terms: Sequence[Grid | Operator], width: float, corners: Mapping[Grid, Position | None]
+) -> dict[Grid, Window]:
+    """`corners` has where the learner has put a grid's window."""
+    grids = [each for each in terms if isinstance(each, Grid)]
+    signs = sum(WORDS_WIDTH if each.words else SIGN_WIDTH for each in terms if isinstance(each, Operator))
     patches = [patch_of(grid) for grid in grids]
-    counts = _column_counts(grids, patches, width)
+    counts = _column_counts(grids, patches, width - signs)
     found: dict[Grid, Window] = {}
     for at in sorted(range(len(grids)), key=lambda at: grids[at].chosen is None):
-        grid, shape, corner = grids[at], grids[at].matrix.shape, corners[at]
+        grid, shape, corner = grids[at], grids[at].matrix.shape, corners.get(grids[at])
         sizes = shape[0] if shape[0] <= MOST_ROWS else WINDOW_ROWS, counts[at]
         spans = [
             _span(grid, axis, sizes[axis], patches[at][axis], corner and corner[axis]) for axis in (0, 1)
@@ -43,7 +47,7 @@ def windows(grids: Sequence[Grid], corners: Sequence[Position | None], width: fl
             if alike := next((each for each in found if _lines_up(grid, each, axis)), None):
                 spans[axis] = found[alike][axis] if len(found[alike][axis]) == sizes[axis] else spans[axis]
         found[grid] = Window(*spans)
-    return [found[grid] for grid in grids]
+    return found
 
 
 def _lines_up(grid: Grid, other: Grid, axis: int) -> bool:
@@ -65,7 +69,8 @@ def _column_counts(grids: Sequence[Grid], patches: Sequence[Window], width: floa
     """While there is room the narrowest grid grows: first until it shows all that was read, and then further."""
     cells = [_cell_width(grid) for grid in grids]
     most = [min(grid.matrix.shape[1], MOST_COLUMNS) for grid in grids]
-    counts = [min(limit, LEAST_COLUMNS) for limit in most]
+    # A small grid is always whole. If the row is then too wide, it wraps.
+    counts = [limit if limit <= GRID_SIDE else LEAST_COLUMNS for limit in most]
     room = width - sum(map(_index_width, grids)) - float(np.dot(cells, counts))
     teams = [[at for at, each in enumerate(grids) if each is x or _lines_up(x, each, 1)] for x in grids]
     needed = [
@@ -85,10 +90,14 @@ def _column_counts(grids: Sequence[Grid], patches: Sequence[Window], width: floa
     return counts
 
 
+def column_width(texts: Iterable[str], least: float = LEAST_CELL_WIDTH) -> float:
+    return max([least, *(code_width(text, CELL_SIZE) + CELL_PADDING for text in texts)])
+
+
 def _index_width(grid: Grid) -> float:
     plane = grid.axes.plane
     names = [str(len(grid.matrix) - 1), *grid.axes.labels_of(plane[0])[:SAMPLES]] if plane[1:] else [""]
-    return code_width(max(names, key=len)[:LONGEST_LABEL], CELL_SIZE) + CELL_PADDING
+    return column_width([max(names, key=len)[:LONGEST_LABEL]], least=0)
 
 
 def _cell_width(grid: Grid) -> float:
@@ -101,7 +110,7 @@ def _cell_width(grid: Grid) -> float:
         columns = [sample + ([matrix.min(), matrix.max()] if matrix.dtype.kind == "f" else [])]
     labels = [each[:LONGEST_LABEL] for each in grid.axes.labels_of(plane[-1])[:SAMPLES]] if plane else []
     longest = (max([*(number(x, grid.digits) for x in each), *labels], key=len) for each in columns)
-    return float(np.mean([max(LEAST_CELL_WIDTH, code_width(x, CELL_SIZE) + CELL_PADDING) for x in longest]))
+    return fmean(column_width([each]) for each in longest)
 
 
 def _span(grid: Grid, axis: int, size: int, patch: range, asked: int | None) -> range:

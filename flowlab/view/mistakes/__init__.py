@@ -33,10 +33,10 @@ def _show_warnings_as_cards() -> None:
     def showwarning(
         message: Any, category: Any, filename: str, lineno: int, *args: Any, **kwargs: Any
     ) -> None:
-        if not isinstance(message, MistakeWarning) or "spots" not in vars(message):
+        if not isinstance(message, MistakeWarning) or "clues" not in vars(message):
             show(message, category, filename, lineno, *args, **kwargs)
             return
-        from flowlab.mistakes.errors.report import report_of_warning
+        from flowlab.mistakes.report import report_of_warning
         from flowlab.view.mistakes.card import warning_card
 
         text = warnings.formatwarning(message, category, filename, lineno).rstrip()
@@ -53,12 +53,12 @@ def _publish(text: str, card: str) -> None:
 
 @harmless
 def _present(error: BaseException, has_pictures: bool) -> None:
-    from flowlab.mistakes.errors.report import frames_of
+    from flowlab.mistakes.report import frames_of
 
     frames = frames_of(error.__traceback__)  # Before flowlab's own are taken out.
     if (diagnosis := diagnosis_of(error)) is None:
         return
-    from flowlab.mistakes.errors.report import report_of
+    from flowlab.mistakes.report import report_of
     from flowlab.view.mistakes.card import error_card
 
     report = report_of(diagnosis, frames)

@@ -1,11 +1,11 @@
 """An error's or a warning's card: the learner's lines, what is wrong, and the likely fix. It needs no kernel."""
 
 from flowlab.messages import get_language, say
-from flowlab.mistakes.errors.report import Report
-from flowlab.scene.blocks import Figure
+from flowlab.mistakes.report import Report
+from flowlab.scene.blocks import StillGraph
 from flowlab.view import theme
 from flowlab.view.html.panels import Typesetter
-from flowlab.view.markup import Child, Markup, classes, join, rich, tag
+from flowlab.view.markup import Child, Markup, join, rich, tag
 from flowlab.view.mistakes.product import product_picture
 
 # JupyterLab shows the cell's error right below the card, in the same words. Where this rule is stripped, as in
@@ -30,26 +30,17 @@ def warning_card(report: Report) -> Markup:
 
 def _card(report: Report, kind: str) -> Markup:
     typesetter = Typesetter(live=False)
-    header = tag(
-        "div",
-        tag("span", class_=classes("icon", f"icon-{kind}")),
-        tag("b", report.headline, class_=classes("headline")),
-        " ",
-        tag("span", report.kind, class_=classes("note")),
-        class_=classes("header"),
-    )
-    figure = (
-        typesetter.block(Figure(report.diagram, report.cause.replace("`", ""))) if report.diagram else None
-    )
+    icon, headline = tag(f"span.icon.icon-{kind}"), tag("b.headline", report.headline)
+    figure = [StillGraph(report.diagram, report.cause.replace("`", ""))] if report.diagram else []
     traceback = tag("details", tag("summary", say("headlines.traceback")), tag("pre", report.traceback))
     whole = tag(
-        "div",
-        header,
+        f"div.card.{kind}.mistake",
+        tag("div.header", icon, headline, " ", tag("span.note", report.kind)),
         typesetter.block(report.listing) if report.listing.lines else None,
-        tag("div", _halves(report, typesetter), class_=classes("halves")),
-        figure,
+        tag("div.halves", _halves(report, typesetter)),
+        typesetter.blocks(figure),
         traceback if report.traceback else None,
-        class_=f"fl {classes('card', kind, 'mistake')}",
+        class_="fl",
         lang=get_language(),
         role="alert",
     )
@@ -57,33 +48,20 @@ def _card(report: Report, kind: str) -> Markup:
 
 
 def _halves(report: Report, typesetter: Typesetter) -> list[Markup]:
-    wrong: list[Child] = [
-        tag("div", rich(report.cause)),
-        typesetter.block(report.table) if report.table else None,
-    ]
+    table = typesetter.block(report.table) if report.table else None
+    wrong: list[Child] = [tag("div", rich(report.cause)), table]
     right: list[Child] = [tag("div", rich(report.fix))]
     for half, product in zip((wrong, right), report.products, strict=False):
         half.insert(0, product_picture(product))
     if report.repair:
-        right.append(
-            tag("div", say("headlines.in_place_of", place=report.repair.place), class_=classes("note"))
-        )
+        right.append(tag("div.note", say("headlines.in_place_of", place=report.repair.place)))
         right.append(_rewritten(report.repair.line))
     halves = [("wrong", wrong), ("fix", right)][: 2 if report.fix or report.repair else 1]
-    return [
-        tag("div", tag("b", say(f"headlines.{title}")), parts, class_=classes("stack"))
-        for title, parts in halves
-    ]
+    return [tag("div.stack", tag("b", say(f"headlines.{title}")), parts) for title, parts in halves]
 
 
 def _rewritten(line: str) -> Markup:
     """The button is hidden until the style sheet shows it, because an untrusted notebook loses its handler too."""
-    button = tag(
-        "button",
-        say("headlines.copy_fix"),
-        class_=classes("button"),
-        hidden=True,
-        onclick=_COPY,
-        data_done=say("view.copied"),
-    )
-    return tag("div", tag("code", line, class_=classes("rewritten")), button, class_=classes("fix-line"))
+    words, done = say("headlines.copy_fix"), say("view.copied")
+    button = tag("button.button", words, hidden=True, onclick=_COPY, data_done=done)
+    return tag("div.fix-line", tag("code.rewritten", line), button)

@@ -15,35 +15,23 @@ def product_picture(product: Product) -> Markup:
     left, right = product.left, product.right
     sizes = [size for size in (left.rows, left.columns, right.rows, right.columns) if size]
     scale = math.log(min(sizes, default=1)), math.log(max(sizes, default=1))
-    terms = [_box(left, scale, "top"), _sign("@"), _box(right, scale, "left")]
+    terms = [_box(left, scale, "top"), tag("span.sign", "@"), _box(right, scale, "left")]
     if product.fits:
-        terms += [_sign("="), _box(Matrix("", left.rows, right.columns), scale, None)]
+        terms += [tag("span.sign", "="), _box(Matrix("", left.rows, right.columns), scale, None)]
     verdict = f"{left.columns} = {right.rows} ✓" if product.fits else f"{left.columns} ≠ {right.rows}"
-    return tag(
-        "div",
-        tag("div", terms, class_=classes("terms")),
-        tag("b", verdict),
-        class_=classes("product", "fits" if product.fits else "clashes"),
-    )
-
-
-def _sign(text: str) -> Markup:
-    return tag("span", text, class_=classes("sign"))
+    outcome = "fits" if product.fits else "clashes"
+    return tag(f"div.product.{outcome}", tag("div.terms", terms), tag("b", verdict))
 
 
 def _box(matrix: Matrix, scale: tuple[float, float], thick: str | None) -> Markup:
     width, height = _length(matrix.columns, scale), _length(matrix.rows, scale)
+    look = classes("state" if matrix.is_variable else "forward", thick and f"thick-{thick}")
     return tag(
-        "span",
-        tag("span", str(matrix.columns), class_=classes("across", thick == "top" and "meets")),
-        tag("span", str(matrix.rows), class_=classes("down", thick == "left" and "meets")),
-        tag(
-            "span",
-            class_=classes("block", "state" if matrix.is_variable else "forward", thick and f"thick-{thick}"),
-            style=f"width:{width}px;height:{height}px",
-        ),
-        tag("span", shorten(matrix.name, _LONGEST_NAME), class_=classes("under")),
-        class_=classes("term-box"),
+        "span.term-box",
+        tag("span.across", str(matrix.columns), class_=classes(thick == "top" and "meets")),
+        tag("span.down", str(matrix.rows), class_=classes(thick == "left" and "meets")),
+        tag("span.block", class_=look, style=f"width:{width}px;height:{height}px"),
+        tag("span.under", shorten(matrix.name, _LONGEST_NAME)),
     )
 
 

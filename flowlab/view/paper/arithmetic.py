@@ -3,50 +3,45 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from flowlab.scene.blocks import Block, Card, Columns, Derivative, Equation, Listing, Panel, Table, Text
+from flowlab.scene.blocks import Block, Card, CodeListing, Columns, Derivative, Equation, Panel, Table, Text
 from flowlab.scene.sheets import Look
-from flowlab.scene.slices import Choice
+from flowlab.scene.slices import SliceChoice
 from flowlab.scene.values import Value
-from flowlab.view.arrays.figure import Figure, across, wrapped
-from flowlab.view.graph import tags, thumbnails
-from flowlab.view.graph.pen import moved, path
+from flowlab.view.html.equations import reads_twice
 from flowlab.view.markup import classes, join
 from flowlab.view.paper.grids import sheet_figure
-from flowlab.view.paper.pieces import (
-    CODE,
-    HEADING,
-    NOTE,
+from flowlab.view.paper.lettering import CODE, HEADING, NOTE, PROSE, SIGN, TITLE, chip, sentence, words
+from flowlab.view.signs import tags, thumbnails
+from flowlab.view.svg.pen import moved, path
+from flowlab.view.svg.pieces import (
     NOTHING,
-    PROSE,
-    TITLE,
+    Piece,
+    across,
     centred_in,
-    chip,
     column,
     framed,
     lined_up,
-    sentence,
     stack,
-    words,
+    wrapped,
 )
 
 CARD_WIDTH = 230.0  # Of the words on a card.
-SIGN = CODE._replace(size=HEADING, is_bold=True)
 
 
-def panel_figure(panel: Panel, width: float) -> Figure:
+def panel_figure(panel: Panel, width: float) -> Piece:
     blocks = [*panel.blocks]
     sheet = NOTHING
     if panel.sheet:  # It tells what the blocks do, apart from their small print.
         sheet = sheet_figure(panel.sheet.workbook.sheet(Look(panel.sheet.address)), width)
         blocks = [each for each in blocks if isinstance(each, Text) and each.muted]
-    drawn: list[Figure] = []
+    drawn: list[Piece] = []
     for are_equations, alike in groupby((*blocks, *panel.side), lambda block: isinstance(block, Equation)):
         figures = [figure for block in alike for figure in _block(block, width)]
         drawn += [wrapped(figures, 16, width)] if are_equations else figures  # A slide is wider than high.
     return stack([sentence(panel.title, width, TITLE), sheet, *drawn], 9)
 
 
-def _block(block: Block, width: float) -> Iterator[Figure]:
+def _block(block: Block, width: float) -> Iterator[Piece]:
     """Controls mean nothing on paper, and charts are of the whole run, later steps included."""
     match block:
         case Text():
@@ -54,7 +49,7 @@ def _block(block: Block, width: float) -> Iterator[Figure]:
             yield stack([title, sentence(block.text, width, NOTE if block.muted else PROSE)], 0)
         case Equation():
             yield _equation(block, width)
-        case Listing():
+        case CodeListing():
             yield stack(
                 (words(line.text, CODE._replace(tone=line.tone or "plain")) for line in block.lines), 0
             )
@@ -70,21 +65,12 @@ def _block(block: Block, width: float) -> Iterator[Figure]:
             yield from (panel_figure(each, width) for each in block.panels)
 
 
-def _equation(equation: Equation, width: float) -> Figure:
-    cards = [term for term in equation.terms if isinstance(term, Card)]
-    # Where symbols stand above the numbers, the equation reads twice: once in each.
-    twice = all(card.symbol and card.value for card in cards)
-    parts = [
-        _card(term)
-        if isinstance(term, Card)
-        else (
-            NOTHING,
-            words(term, CODE._replace(tone="muted")) if twice else NOTHING,
-            words(term, SIGN),
-            NOTHING,
-        )
-        for term in equation.terms
-    ]
+def _equation(equation: Equation, width: float) -> Piece:
+    def operator(sign: str) -> tuple[Piece, Piece, Piece, Piece]:
+        above = words(sign, CODE._replace(tone="muted")) if reads_twice(equation) else NOTHING
+        return NOTHING, above, words(sign, SIGN), NOTHING
+
+    parts = [_card(term) if isinstance(term, Card) else operator(term) for term in equation.terms]
     terms = [
         framed(centred_in(figure, max(figure.width, 90), figure.height), 6)
         if isinstance(term, Card) and equation.frame == "each"
@@ -98,7 +84,7 @@ def _equation(equation: Equation, width: float) -> Figure:
     return framed(whole) if equation.frame == "whole" else whole
 
 
-def _card(card: Card) -> tuple[Figure, Figure, Figure, Figure]:
+def _card(card: Card) -> tuple[Piece, Piece, Piece, Piece]:
     symbol = _symbol(card.symbol)
     return (
         sentence(card.title, CARD_WIDTH, NOTE._replace(is_bold=True), centred=True),
@@ -108,26 +94,26 @@ def _card(card: Card) -> tuple[Figure, Figure, Figure, Figure]:
     )
 
 
-def _symbol(symbol: Derivative | str) -> Figure:
+def _symbol(symbol: Derivative | str) -> Piece:
     if isinstance(symbol, str):
         return sentence(symbol, 2 * CARD_WIDTH, centred=True)
     width, height, markup = column([words(f"∂{symbol.of}"), words(f"∂{symbol.by}")], 1)
-    fraction = Figure(width, height, join(markup, path("M", 0, height / 2, "h", width, style="rim")))
+    fraction = Piece(width, height, join(markup, path("M", 0, height / 2, "h", width, style="rim")))
     if not symbol.via:
         return fraction
     via = sentence(symbol.via, CARD_WIDTH, NOTE)
     bar = join(path("M0 2V", height, style="rim"), via.at(4, height - via.height))
-    return across([fraction, Figure(via.width + 4, height, bar)], 4)
+    return across([fraction, Piece(via.width + 4, height, bar)], 4)
 
 
-def _value(value: Value, card: Card) -> Figure:
+def _value(value: Value, card: Card) -> Piece:
     tone = "error" if value.broken else card.tone
     if not (value.picture or value.shows_numbers):
         return chip(value.text, tone, solid=card.solid, size=12 if value.text[10:] else HEADING)
     width, height = tags.size(value)
-    grid = Figure(width, height, moved(width / 2, height / 2, tags.value_tag(value), class_=classes(tone)))
+    grid = Piece(width, height, moved(width / 2, height / 2, tags.value_tag(value), class_=classes(tone)))
     if not value.picture:
         return grid
-    index = value.picture.index_text(Choice(), thumbnails.tile_of(value.picture)[1])
+    index = value.picture.index_text(SliceChoice(), thumbnails.tile_of(value.picture)[1])
     small = NOTE._replace(is_code=True)
     return column([words(index, small), grid, words(value.text, small)], 2)

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from flowlab.messages import fail, say
-from flowlab.scene.diagram import Diagram, Gradient, Node, Output, Write
+from flowlab.scene.diagram import Diagram, Gradient, Node, Output, WriteTag
 from flowlab.scene.scene import Scene
-from flowlab.scene.values import Cell, Value, summarise
+from flowlab.scene.values import NumberCell, Value, summarise
 
 CHOICES = ("values", "gradients", "both")
 MOST_STEPS = 60
@@ -13,7 +13,7 @@ MOST_OPERATIONS = 2000  # That ran, in loops and for gradients too. It is known 
 SPACE = "\u00a0" * 5  # For one number in handwriting.
 
 
-class _EmptyCell(Cell):
+class _EmptyCell(NumberCell):
     @property
     def text(self) -> str:
         return SPACE
@@ -31,9 +31,8 @@ class Blanks:
         if blank == "gradients" and "backward" not in phases:
             raise fail(ValueError, "figures.no_gradients")
         turning = phases.index("backward") if "backward" in phases else len(phases)
-        self._span = range(
-            turning if blank == "gradients" else 0, turning if blank == "values" else len(phases)
-        )
+        first, end = turning if blank == "gradients" else 0, turning if blank == "values" else len(phases)
+        self._span = range(first, end)
         drawn = {node.id for node in scene.diagram.nodes if node.is_random} if scene.diagram else set()
         self.steps = [
             x for x in self._span if phases[x] != "forward" or drawn.isdisjoint(scene.steps[x].nodes)
@@ -58,18 +57,16 @@ class Blanks:
             step = node.step if each.step is None else each.step
             is_given = each.fed or node.is_random or node.kind in ("placeholder", "variable", "constant")
             is_asked = not is_given and (step is None or step >= self._span.start)
-            is_beyond = not is_given and (
-                (step or 0) >= self._span.stop or (node.backward and not self._has_gradients)
-            )
-            value = shown(each.value, is_asked) if each.value and not is_beyond else None
+            is_beyond = (step or 0) >= self._span.stop or (node.backward and not self._has_gradients)
+            value = shown(each.value, is_asked) if each.value and (is_given or not is_beyond) else None
             gradients = tuple(map(gradient, each.gradients[-1:])) if self._has_gradients else ()
             return replace(each, value=value, gradients=gradients, fetched=False)
 
-        def write(each: Write) -> Write:
+        def write(each: WriteTag) -> WriteTag:
             step = each.step or 0
             is_within = each.value and step < self._span.stop
             value = shown(each.value, step >= self._span.start) if each.value and is_within else None
-            return Write(each.writers, value, each.step)
+            return WriteTag(each.writers, value, each.step)
 
         nodes = tuple(
             replace(

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from flowlab.messages import fail
-from flowlab.view.arrays.figure import Figure
-from flowlab.view.graph.pen import Rect
-from flowlab.view.graph.picture import standalone
-from flowlab.view.portable import HANGUL, KOREAN_FONTS, portable
+from flowlab.view.svg.files import standalone
+from flowlab.view.svg.pen import Rect
+from flowlab.view.svg.pieces import Piece
+from flowlab.view.svg.portable import HANGUL, KOREAN_FONTS, portable
 
 MARGIN = 14.0
 PIXELS_PER_INCH = 216
@@ -24,9 +24,9 @@ _ON_A4 = b"""#set page("a4", margin: 10mm)
 """
 
 
-def svg_of(figure: Figure, description: str) -> str:
+def svg_of(figure: Piece, description: str) -> str:
     page = Rect(0, 0, figure.width + 2 * MARGIN, figure.height + 2 * MARGIN)
-    return portable(standalone(figure.at(MARGIN, MARGIN), page, description, "paper"))
+    return portable(standalone(figure.at(MARGIN, MARGIN), page, description))
 
 
 def write_pages(file: Path, svgs: Iterable[str], *, on_a4: bool = False) -> None:
@@ -45,6 +45,5 @@ def write_pages(file: Path, svgs: Iterable[str], *, on_a4: bool = False) -> None
         raise fail(RuntimeError, "figures.no_korean_font", fonts=", ".join(KOREAN_FONTS))
     kind: Literal["png", "pdf"] = "png" if suffix == ".png" else "pdf"
     source, inputs = (_ON_A4 if on_a4 else _FITTED) + _PAGES, {"pages": json.dumps(pages)}
-    file.write_bytes(
-        typst.compile(source, format=kind, ppi=PIXELS_PER_INCH, font_paths=fonts, sys_inputs=inputs)
-    )
+    content = typst.compile(source, format=kind, ppi=PIXELS_PER_INCH, font_paths=fonts, sys_inputs=inputs)
+    file.write_bytes(content)

@@ -7,18 +7,17 @@ from xml.etree.ElementTree import Element, fromstring, tostring
 from flowlab.messages import fail
 from flowlab.scene.diagram import Diagram, Mark
 from flowlab.scene.scene import Scene
-from flowlab.view.arrays.figure import Figure
-from flowlab.view.graph.folding import folded_at_first
-from flowlab.view.graph.pen import moved, path
-from flowlab.view.graph.picture import drawn_graph
-from flowlab.view.graph.ranking import TooLarge
-from flowlab.view.graph.rows import Rows, place
+from flowlab.view.graph.picture import draw
+from flowlab.view.layout.folding import folded_at_first
+from flowlab.view.layout.ranking import TooLarge
+from flowlab.view.layout.rows import PlacedGraph, place
 from flowlab.view.markup import Markup
 from flowlab.view.paper.arithmetic import panel_figure
 from flowlab.view.paper.files import svg_of
-from flowlab.view.paper.pieces import NOTHING, column, stack
 from flowlab.view.placed import fitted
 from flowlab.view.step_markup import Clock, classes_at
+from flowlab.view.svg.pen import moved, path
+from flowlab.view.svg.pieces import NOTHING, Piece, column, stack
 
 MOST_PAGES = 300
 LEAST_WIDTH = 760.0  # That the arithmetic may take.
@@ -42,17 +41,17 @@ def every_page(scene: Scene) -> list[str]:
     figures = list(map(_StepFigures(scene).figure, range(len(scene.steps))))
     size = max(each.width for each in figures), max(each.height for each in figures)
     return [
-        svg_of(Figure(*size, each.markup), step.text) for each, step in zip(figures, scene.steps, strict=True)
+        svg_of(Piece(*size, each.markup), step.text) for each, step in zip(figures, scene.steps, strict=True)
     ]
 
 
-def graph_figure(diagram: Diagram, rows: Rows, clock: Clock) -> Figure:
-    content, page = drawn_graph(diagram, rows, clock)
-    return Figure(page.right - page.left, page.bottom - page.top, moved(-page.left, -page.top, content))
+def graph_figure(diagram: Diagram, rows: PlacedGraph, clock: Clock) -> Piece:
+    content, page = draw(diagram, rows, clock)
+    return Piece(page.width, page.height, moved(-page.left, -page.top, content))
 
 
-def rule(width: float) -> Figure:
-    return Figure(width, 1, path("M0 0H", width, style="rule"))
+def rule(width: float) -> Piece:
+    return Piece(width, 1, path("M0 0H", width, style="rule"))
 
 
 class _StepFigures:
@@ -60,15 +59,15 @@ class _StepFigures:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = fitted(scene).scene
-        self._graphs: dict[tuple[object, ...], Figure] = {}
+        self._graphs: dict[tuple[object, ...], Piece] = {}
 
-    def figure(self, step: int) -> Figure:
+    def figure(self, step: int) -> Piece:
         graph = self._graph(step)
         panel = panel_figure(self._scene.steps[step].panel, max(graph.width, LEAST_WIDTH))
         width = max(graph.width, panel.width, LEAST_WIDTH)
         return stack([column([graph, rule(width)], 4), panel], 10)
 
-    def _graph(self, step: int) -> Figure:
+    def _graph(self, step: int) -> Piece:
         diagram = self._scene.diagram
         if diagram is None:
             return NOTHING
@@ -78,12 +77,12 @@ class _StepFigures:
         key = self._opened(diagram, step), marks, charted
         if key not in self._graphs:
             nodes = tuple(replace(node, chart=None) if node.id in charted else node for node in diagram.nodes)
-            diagram = replace(diagram, nodes=nodes, marks=marks)
+            diagram = replace(diagram, nodes=nodes)
             try:
                 rows = place(diagram, folded_at_first(diagram) - key[0])
             except TooLarge:  # The folded box then names the step.
                 rows = place(diagram, folded_at_first(diagram))
-            self._graphs[key] = graph_figure(diagram, rows, Clock(self._scene.steps))
+            self._graphs[key] = graph_figure(replace(diagram, marks=marks), rows, Clock(self._scene.steps))
         graph = self._graphs[key]
         root = fromstring(graph.markup)
         _stop_at(root, step)

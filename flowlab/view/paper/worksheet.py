@@ -12,15 +12,15 @@ from flowlab.messages import fail, say
 from flowlab.scene.scene import Scene
 from flowlab.traces.scenes import scene_of
 from flowlab.traces.trace import Trace, recorded_run_of
-from flowlab.view.arrays.figure import Figure
-from flowlab.view.graph.rows import place
+from flowlab.view.layout.rows import place
 from flowlab.view.markup import image, tag
 from flowlab.view.paper.arithmetic import panel_figure
 from flowlab.view.paper.blanks import MOST_OPERATIONS, MOST_STEPS, Blanks
 from flowlab.view.paper.files import MARGIN, svg_of, write_pages
-from flowlab.view.paper.pieces import NOTE, PROSE, TITLE, column, sentence, stack
+from flowlab.view.paper.lettering import NOTE, PROSE, TITLE, sentence
 from flowlab.view.paper.steps import graph_figure, rule
 from flowlab.view.step_markup import Clock
+from flowlab.view.svg.pieces import Piece, column, stack
 
 WIDTH = 760.0
 A4_SHAPE = 277 / 190  # Inside its margins.
@@ -62,7 +62,7 @@ class Worksheet:
         return {"text/plain": repr(self), "text/html": str(tag("div", image(self.svg, repr(self))))}
 
     @cached_property
-    def _parts(self) -> list[Figure]:
+    def _parts(self) -> list[Piece]:
         """A page may break between any two."""
         diagram = self._blanks.filled if self._is_key else self._blanks.empty
         regions = {group.id for group in diagram.groups if group.kind == "region"}
@@ -72,17 +72,17 @@ class Worksheet:
             words += [sentence(say("figures.name"), WIDTH), sentence(self._blanks.task, WIDTH)]
         return [stack([*words, column([graph, rule(WIDTH)], 4)], GAP), *map(self._step, self._blanks.steps)]
 
-    def _step(self, index: int) -> Figure:
+    def _step(self, index: int) -> Piece:
         step = self._scene.steps[index]
         if self._is_key:
             return stack([_within(panel_figure(replace(step.panel, side=()), WIDTH)), rule(WIDTH)], GAP)
         title = sentence(step.panel.title, WIDTH, PROSE._replace(is_bold=True))
-        room = Figure(WIDTH, WRITING_ROOM * (3 if step.panel.sheet else 1))
+        room = Piece(WIDTH, WRITING_ROOM * (3 if step.panel.sheet else 1))
         return stack([title, sentence(step.givens(), WIDTH, NOTE), room, rule(WIDTH)], 0)
 
-    def _pages(self) -> list[Figure]:
+    def _pages(self) -> list[Piece]:
         height = (WIDTH + 2 * MARGIN) * A4_SHAPE - 2 * MARGIN
-        pages: list[list[Figure]] = [[]]
+        pages: list[list[Piece]] = [[]]
         for part in self._parts:
             if pages[-1] and sum(each.height + GAP for each in pages[-1]) + part.height > height:
                 pages.append([])
@@ -103,8 +103,8 @@ def _operations(recording: Recording) -> float:
     return math.inf if recording.dropped else len(recording.ran) + sum(map(_operations, inner))
 
 
-def _within(figure: Figure) -> Figure:
+def _within(figure: Piece) -> Piece:
     """Shrunk, if it is wider than the sheet."""
     scale = min(WIDTH / figure.width, 1)
     shrunk = tag("g", figure.markup, transform=f"scale({scale:.3f})")
-    return Figure(figure.width * scale, figure.height * scale, shrunk)
+    return Piece(figure.width * scale, figure.height * scale, shrunk)

@@ -1,17 +1,19 @@
 // The slider of a decision boundary. A hidden unit that has the pointer or the focus is shown large.
 
+import { inlined, make } from "./dom.js";
+import { reserveKeys } from "./keys.js";
+import { svgIn } from "./packing.js";
+
 const FRAME_MILLISECONDS = 160;
 
 export function showBoundary(element, { words, frames }) {
   const [header, body] = element.querySelector(".fl-card").children;
-  const make = (name, properties) => Object.assign(document.createElement(name), properties);
-  const svg = new TextDecoder().decode(Uint8Array.from(atob(body.firstChild.src.split(",")[1]), (byte) => byte.charCodeAt(0)));
-  body.replaceChildren(make("div", { innerHTML: svg.replace(/:root\{.*?\}/, "") }));
+  body.replaceChildren(inlined(svgIn(body.firstChild)));
   const [regions, layers] = ["regions", "layers"].map((role) => body.querySelector(`[data-role=${role}]`));
   const caption = header.lastChild;
   const last = frames.length - 1;
-  const slider = make("input", { type: "range", max: last, value: last, ariaLabel: words.slider });
-  const button = make("button", { className: "fl-button", textContent: words.play });
+  const slider = make("input", { type: "range", max: last, value: last, ariaLabel: words.slider, style: "width: 220px" });
+  const button = make("button", { className: "fl-button" }, words.play);
   let timer = 0;
 
   const showRegions = () => {
@@ -50,9 +52,7 @@ export function showBoundary(element, { words, frames }) {
     pause();
     show();
   };
-  // Or JupyterLab would take the arrow keys, and move to another cell.
-  slider.dataset.lmSuppressShortcuts = button.dataset.lmSuppressShortcuts = "true";
-  slider.style.width = "220px";
-  if (last) header.appendChild(make("div", { className: "fl-tools" })).append(button, slider);
+  reserveKeys();
+  if (last) header.append(make("div", { className: "fl-tools" }, button, slider));
   show();
 }

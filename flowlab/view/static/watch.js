@@ -1,12 +1,14 @@
 // A line under other widgets' controls, which says so when the kernel has not followed a change to them.
 
-import { Kernel, PATIENCE } from "./kernel.js";
+import { Kernel, patiently } from "./kernel.js";
+import { reserveKeys } from "./keys.js";
 import { hideStill } from "./still.js";
 
 async function render({ model, el }) {
   const words = model.get("words");
   el.classList.add("fl", "fl-watch");
   el.role = "status";
+  reserveKeys();
   const say = (state) => {
     el.dataset.state = state;
     el.textContent = words[state] ?? "";
@@ -16,10 +18,8 @@ async function render({ model, el }) {
   let latest = 0;
   const follow = async () => {
     const turn = ++latest;
-    const waiting = setTimeout(() => say("waiting"), PATIENCE);
     await Promise.resolve(); // The control sends its value first, so the reply comes after the new picture.
-    const reply = await kernel.ask({ kind: "question" });
-    clearTimeout(waiting);
+    const reply = await patiently(kernel.ask({ kind: "question" }), () => say("waiting"));
     if (reply && turn === latest) say("current");
   };
   const controls = await Promise.all(model.get("controls").map((id) => model.widget_manager.get_model(id)));

@@ -5,7 +5,7 @@ import { Kernel } from "./kernel.js";
 import { hideStill } from "./still.js";
 
 function render({ model, el }) {
-  const kernel = new Kernel(model, el, () => explorer.loseKernel());
+  const kernel = new Kernel(model, el, () => explorer.asker.loseKernel());
   const explorer = mount(el, model.get("page"), (message) => kernel.ask({ kind: "question", message }));
   const showStill = hideStill(model.get("still"));
   return () => {

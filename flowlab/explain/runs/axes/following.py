@@ -10,8 +10,8 @@ import numpy as np
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.runs.axes.labels import labels_on
+from flowlab.explain.runs.axes.links import AxisLink, links_of
 from flowlab.explain.runs.results import Results
-from flowlab.ops import axis_rules
 
 
 @dataclass(eq=False)
@@ -34,20 +34,22 @@ class Family:
 
 
 @dataclass(frozen=True)
-class Axis:
+class TrackedAxis:
     """One tensor's axis. Its family reaches back to earlier tensors too, but its labels only go forward."""
 
     size: int
     family: Family = field(default_factory=Family)
     labels: tuple[str, ...] = ()
-    parts: tuple["Axis", ...] = ()  # The axes that a reshape merged into it, which a later one may restore.
+    parts: tuple[
+        "TrackedAxis", ...
+    ] = ()  # The axes that a reshape merged into it, which a later one may restore.
 
 
 class Followed:
     """The axes of each tensor that has a value, by its key."""
 
     def __init__(self, nodes: Iterable[Node], results: Results) -> None:
-        self.axes: dict[int, tuple[Axis, ...]] = {}
+        self.axes: dict[int, tuple[TrackedAxis, ...]] = {}
         self.sources: list[Tensor] = []  # The tensors whose axes come from no other.
         self.nodes: list[Node] = []
         self._results = results
@@ -64,44 +66,46 @@ class Followed:
         inputs = [np.empty(()) if array is None else array for array in arrays]
         for tensor, array in zip(node.inputs, inputs, strict=True):
             if tensor.key not in self.axes:
-                self._add(tensor, [Axis(size) for size in array.shape], is_source=True)
+                self._add(tensor, [TrackedAxis(size) for size in array.shape], is_source=True)
         given = [self.axes[each.key] for each in node.inputs]
         is_whole = all(array is not None for array in arrays)
         for tensor, output in outputs:
             if output is None:
                 continue
             if not (inputs and is_whole) or self._results.is_fed(tensor):
-                self._add(tensor, [Axis(size) for size in output.shape], is_source=True)
+                self._add(tensor, [TrackedAxis(size) for size in output.shape], is_source=True)
             elif node.has("passes_on"):
                 self._add(tensor, _reshaped(given[0], output.shape))
             else:
-                links = list(axis_rules.links(node, inputs, output))
+                links = list(links_of(node, inputs, output))
                 self._add(tensor, [_linked(size, to, links, given) for to, size in enumerate(output.shape)])
 
-    def _add(self, tensor: Tensor, axes: list[Axis], *, is_source: bool = False) -> None:
+    def _add(self, tensor: Tensor, axes: list[TrackedAxis], *, is_source: bool = False) -> None:
         fed = self._results.value(tensor) if self._results.is_fed(tensor) else None
         for at, labels in labels_on(tensor, fed).items():
             if at < len(axes) and len(labels) == axes[at].size:
-                axes[at] = Axis(axes[at].size, axes[at].family, labels)
+                axes[at] = TrackedAxis(axes[at].size, axes[at].family, labels)
         self.axes[tensor.key] = tuple(axes)
         if is_source:
             self.sources.append(tensor)
 
 
-def _linked(size: int, to: int, links: Sequence[axis_rules.Link], given: Sequence[Sequence[Axis]]) -> Axis:
+def _linked(
+    size: int, to: int, links: Sequence[AxisLink], given: Sequence[Sequence[TrackedAxis]]
+) -> TrackedAxis:
     earlier = [(given[each.input][each.axis], each.is_certain) for each in links if each.output_axis == to]
     if not earlier:
-        return Axis(size)
+        return TrackedAxis(size)
     family = earlier[0][0].family
     for axis, _ in earlier[1:]:
         family.join(axis.family)
     certain = [axis for axis, is_certain in earlier if is_certain]
     labels = {axis.labels for axis in certain if axis.labels}
     parts = next((axis.parts for axis in certain if axis.parts), ())
-    return Axis(size, family, labels.pop() if len(labels) == 1 else (), parts)
+    return TrackedAxis(size, family, labels.pop() if len(labels) == 1 else (), parts)
 
 
-def _reshaped(axes: Sequence[Axis], shape: Sequence[int]) -> list[Axis]:
+def _reshaped(axes: Sequence[TrackedAxis], shape: Sequence[int]) -> list[TrackedAxis]:
     """An axis is kept where the sizes before it and its own multiply up to the same numbers."""
     if [axis.size for axis in axes] == list(shape):
         return list(axes)
@@ -112,14 +116,14 @@ def _reshaped(axes: Sequence[Axis], shape: Sequence[int]) -> list[Axis]:
     for at, (size, span) in enumerate(zip(shape, _spans(shape), strict=True)):
         if size <= 1:
             is_kept = at == 0 and axes and axes[0].size == size
-            reshaped.append(axes[0] if is_kept else Axis(size))
+            reshaped.append(axes[0] if is_kept else TrackedAxis(size))
         elif span in whole:
             reshaped.append(whole[span])
         elif span[0] in starts and span[1] in starts:
             parts = tuple(leaves[starts.index(span[0]) : starts.index(span[1])])
-            reshaped.append(Axis(size, parts=parts) if parts[1:] else parts[0])
+            reshaped.append(TrackedAxis(size, parts=parts) if parts[1:] else parts[0])
         else:
-            reshaped.append(Axis(size))
+            reshaped.append(TrackedAxis(size))
     return reshaped
 
 

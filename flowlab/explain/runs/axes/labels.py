@@ -9,7 +9,7 @@ import numpy as np
 
 from flowlab.engine.shapes import spell
 from flowlab.engine.tensors import EagerTensor, Operand, Tensor
-from flowlab.explain.runs.places import original_tensor
+from flowlab.explain.places import original_tensor
 from flowlab.messages import fail
 
 Labels = dict[int, tuple[str, ...]]  # By axis.

@@ -1,29 +1,30 @@
 """Which axis of a tensor is the batch, which are an image's, and which is left for channels."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from flowlab.engine import dtypes
+from flowlab.engine.element_rule import AxisRole
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.runs.axes.following import Axis, Family, Followed
-from flowlab.explain.runs.places import is_row
+from flowlab.explain.places import is_row
+from flowlab.explain.runs.axes.classes import LOSSES
+from flowlab.explain.runs.axes.following import Family, Followed, TrackedAxis
 from flowlab.explain.runs.results import Results
-from flowlab.ops import axis_rules
+from flowlab.explain.walks import makers
 from flowlab.ops.arrays.indexing import STRIDED_SLICE
 from flowlab.ops.arrays.joining import UNPACK
-from flowlab.ops.nn.softmax import CROSS_ENTROPY, SPARSE_CROSS_ENTROPY
 from flowlab.scene.slices import Axes
 
 
 class Meanings:
-    def __init__(self, nodes: Iterable[Node], results: Results) -> None:
-        self._nodes, self._results = list(nodes), results
-        self.followed = Followed(self._nodes, results)
-        self._roles: dict[Family, axis_rules.Role] = {}
-        self._batches: list[Axis] = []
+    def __init__(self, nodes: Sequence[Node], results: Results) -> None:
+        self._makers, self._results = makers(nodes), results
+        self.followed = Followed(nodes, results)
+        self._roles: dict[Family, AxisRole] = {}
+        self._batches: list[TrackedAxis] = []
         for node in self.followed.nodes:
-            for index, roles in axis_rules.roles(node).items():
+            for index, roles in node.definition.roles(node).items() if node.definition.roles else ():
                 tensor = node.outputs[0] if index is None else node.inputs[index]
                 for axis, role in zip(self._of(tensor), roles, strict=False):
                     self._roles.setdefault(axis.family.root, role)
@@ -37,9 +38,6 @@ class Meanings:
         chief = max(self._batches, key=lambda axis: uses[axis.family.root, axis.size], default=None)
         self.batch_size = chief.size if chief else None
         self._examples = {axis.family.root for axis in self._batches if axis.size == self.batch_size}
-        self._tags = {
-            each.key: node.gradient_of for node in self._nodes if node.gradient_of for each in node.outputs
-        }
 
     def axes(self, tensor: Tensor, shape: tuple[int, ...]) -> Axes:
         """`shape` is that of its value."""
@@ -48,9 +46,7 @@ class Meanings:
         if axes is None:
             return Axes.arranged(shape)
         roots = [axis.family.root for axis in axes]
-        examples = [
-            at for at, root in enumerate(roots) if root in self._examples and shape[at] == self.batch_size
-        ]
+        examples = [at for at, x in enumerate(roots) if x in self._examples and shape[at] == self.batch_size]
         space = [at for at, root in enumerate(roots) if self._roles.get(root) == "space"]
         channels = [at for at, root in enumerate(roots) if self._roles.get(root) == "channel"]
         example = examples[0] if len(examples) == 1 else None
@@ -59,12 +55,12 @@ class Meanings:
             return Axes.arranged(shape, example, labels)
         return Axes(shape, tuple(space[-2:]), example, channels[-1] if channels else None, True, labels)
 
-    def _of(self, tensor: Tensor) -> tuple[Axis, ...]:
+    def _of(self, tensor: Tensor) -> tuple[TrackedAxis, ...]:
         return self.followed.axes.get(tensor.key, ())
 
     def _differentiated(self, tensor: Tensor) -> list[Tensor]:
         """The forward tensors whose gradient this one may be."""
-        tag = self._tags.get(tensor.key)
+        tag = maker.gradient_of if (maker := self._makers.get(tensor.key)) else None
         if tag is None:
             return []
         if isinstance(tag.subject, Tensor):
@@ -72,7 +68,7 @@ class Meanings:
         inputs = tag.subject.inputs
         return [*(inputs if tag.input_index is None else [inputs[tag.input_index]]), *tag.subject.outputs]
 
-    def _other_batches(self) -> list[Axis]:
+    def _other_batches(self) -> list[TrackedAxis]:
         """Without images to go by. The tokens of attention are no batch, since they meet each other."""
         excluded = {family for family, role in self._roles.items() if role != "example"}
         for axes in self.followed.axes.values():
@@ -92,14 +88,10 @@ class Meanings:
             if is_unstacked or [each.dtype for each in node.outputs] == [dtypes.variant]:
                 yield from (axes[0].family.root for axes in map(self._of, node.inputs) if axes[2:])
 
-    def _likely_batches(self) -> Iterator[Axis]:
+    def _likely_batches(self) -> Iterator[TrackedAxis]:
         times = set(self._times())
-        weights = {
-            axis.family.root
-            for each in self.followed.sources
-            if each.variable is not None
-            for axis in self._of(each)
-        }
+        variables = (each for each in self.followed.sources if each.variable is not None)
+        weights = {axis.family.root for each in variables for axis in self._of(each)}
         for tensor in self.followed.sources:
             axes = self._of(tensor)
             if axes and tensor.variable is None:
@@ -111,9 +103,9 @@ class Meanings:
         stacked = {axis.family.root for axes in self.followed.axes.values() if axes[2:] for axis in axes}
         for node in self.followed.nodes:
             axes = self._of(node.inputs[0]) if node.inputs else ()
-            if node.definition in (CROSS_ENTROPY, SPARSE_CROSS_ENTROPY) and axes[1:]:
+            if node.definition in LOSSES and axes[1:]:
                 yield (axes[0].parts or axes)[0]
-            elif axis_rules.is_product(node) and len(output := self._of(node.outputs[0])) == 2:
+            elif node.has("weighs") and len(output := self._of(node.outputs[0])) == 2:
                 # A layer's rows, if they come out of a sequence: that may have time as its first axis.
                 rows, columns = (axis.family.root for axis in output)
                 if rows in stacked and rows not in weights and columns in weights:

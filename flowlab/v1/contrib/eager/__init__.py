@@ -18,7 +18,6 @@ from flowlab.eager.custom_gradients import custom_gradient
 from flowlab.eager.specs import TensorSpec
 from flowlab.eager.switches import enable_eager_execution
 from flowlab.eager.tape import GradientTape
-from flowlab.engine.dialects import V1
 from flowlab.engine.modes import executing_eagerly
 from flowlab.layers.sharing import make_template
 from flowlab.namespaces import publish
@@ -28,4 +27,4 @@ in_eager_mode = executing_eagerly
 DEVICE_PLACEMENT_EXPLICIT, DEVICE_PLACEMENT_WARN, DEVICE_PLACEMENT_SILENT = 0, 1, 2
 SYNC, ASYNC = 0, 1
 
-publish(__name__, V1)
+publish(__name__)

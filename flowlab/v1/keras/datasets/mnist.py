@@ -1,7 +1,6 @@
 """Handwritten digits."""
 
 from flowlab.data.keras_datasets import load_mnist as load_data
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,7 +1,6 @@
 """`tf.keras.preprocessing`."""
 
 from flowlab.compat.keras.loading import from_keras
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 
-publish(__name__, V1, otherwise=from_keras)
+publish(__name__, otherwise=from_keras)

@@ -1,7 +1,6 @@
 """`tf.keras.datasets`. The two that have MNIST's form load without Keras."""
 
 from flowlab.compat.keras.loading import from_keras
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2, otherwise=from_keras)
+publish(__name__, otherwise=from_keras)

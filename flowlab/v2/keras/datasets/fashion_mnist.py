@@ -1,7 +1,6 @@
 """Pictures of clothes."""
 
 from flowlab.data.keras_datasets import load_fashion_mnist as load_data
-from flowlab.engine.dialects import V2
 from flowlab.namespaces import publish
 
-publish(__name__, V2)
+publish(__name__)

@@ -1,8 +1,7 @@
 """Which variables to show as embeddings, and with which labels."""
 
-from flowlab.engine.dialects import V1
 from flowlab.namespaces import publish
 from flowlab.saving.projector import visualize_embeddings
 from flowlab.summary.schemas import EmbeddingInfo, ProjectorConfig, SpriteMetadata
 
-publish(__name__, V1)
+publish(__name__)

@@ -1,0 +1,10 @@
+"""Loading a folder whose files each declare something of their own, so that no list of them is kept."""
+
+import importlib
+import pkgutil
+from types import ModuleType
+
+
+def import_each(package: ModuleType) -> None:
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")

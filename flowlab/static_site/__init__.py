@@ -1,0 +1,1 @@
+"""Notebooks that have run, as pages that need no kernel, no server and no network."""
