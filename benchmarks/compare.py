@@ -16,14 +16,13 @@ from pathlib import Path
 from statistics import median
 
 WORKLOADS = Path(__file__).with_name("workloads.py")
+FLOOR = Path(__file__).with_name("floor.py")
 HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS")
 
 
-def measure(python, module, suite):
+def measure(python, *arguments, script=WORKLOADS):
     environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
-    finished = subprocess.run(
-        [*python, WORKLOADS, module, suite], env=environment, capture_output=True, text=True
-    )
+    finished = subprocess.run([*python, script, *arguments], env=environment, capture_output=True, text=True)
     if finished.returncode:
         sys.exit(finished.stderr)
     return json.loads(finished.stdout.splitlines()[-1])
@@ -36,7 +35,10 @@ def one_round(tensorflow1, tensorflow2):
     second = {}
     for suite in ("graph", "eager") if tensorflow2 else ():
         second |= measure(tensorflow2, "tensorflow", suite)
-    return {name: (ours[name], first.get(name), second.get(name)) for name in ours if name in first | second}
+    rows = {f"`{name}`": (name, seconds) for name, seconds in ours.items() if name in first | second}
+    for name, seconds in measure([sys.executable], script=FLOOR).items():
+        rows[f"NumPy's floor for `{name}`"] = name, seconds
+    return {row: (seconds, first.get(name), second.get(name)) for row, (name, seconds) in rows.items()}
 
 
 def main():
@@ -55,7 +57,7 @@ def main():
         rows = [each[name] for each in rounds]
         times = [f"{median(column) * 1e6:,.1f}" if column[0] else "" for column in zip(*rows, strict=True)]
         ratio = median(min(filter(None, theirs)) / ours for ours, *theirs in rows)
-        print(f"| `{name}` | {' | '.join(times)} | {ratio:.2f} |")
+        print(f"| {name} | {' | '.join(times)} | {ratio:.2f} |")
 
 
 if __name__ == "__main__":
