@@ -60,8 +60,10 @@ def _hand_on(stand_in: Any) -> None:
 
 def _forwarding(name: str) -> Callable[..., Any]:
     def method(self: _StandIn, /, *args: Any, **kwargs: Any) -> Any:
-        result = getattr(original_of(self), name)(*args, **kwargs)
-        late_values.deliver()
+        original = original_of(self)
+        late_values.deliver()  # What came by another way.
+        result = getattr(original, name)(*args, **kwargs)
+        late_values.deliver(in_time=True)
         self.catch_up()
         return announcing(result)
 

@@ -100,6 +100,15 @@ def _random_state(generator: Any, path: str) -> Array:
     return np.array(json.dumps(state, default=np.ndarray.tolist).encode(), object)
 
 
+def may_have_drawn(generator: Any) -> bool:
+    """Only NumPy's newer kind remembers its seed."""
+    if not isinstance(generator, np.random.Generator):
+        return True
+    bits: Any = generator.bit_generator
+    unused = np.random.Generator(type(bits)(bits.seed_seq))
+    return bool(_random_state(generator, "") != _random_state(unused, ""))
+
+
 def _set_random_state(generator: Any, state: Any) -> None:
     if isinstance(generator, random.Random):
         version, words, gauss = state

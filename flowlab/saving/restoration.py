@@ -14,7 +14,7 @@ from flowlab.saving.archive import reading, require
 from flowlab.saving.checkpoint_state import values_file
 from flowlab.saving.checkpoints import listed, read_checkpoint
 from flowlab.saving.holdings import as_part, fingerprint, parts_of
-from flowlab.saving.keepers import RANDOM, Delivery, keeper_of
+from flowlab.saving.keepers import RANDOM, Delivery, keeper_of, may_have_drawn
 from flowlab.saving.object_graph import OBJECTS_KEY, ObjectEntry, Survey, identity_of, leading_to, named_slots
 from flowlab.saving.tensorflow_objects import entries_of
 
@@ -45,7 +45,7 @@ class _Matcher:
                 else:
                     require(all(type(n) is int and 0 <= n < len(self._entries) for n in entry.values()))
 
-    def match(self, start: Any, number: int, owner: Any) -> None:
+    def match(self, start: Any, number: int, owner: Any, in_time: bool = True) -> None:
         """Restore what is under an object. If any of it cannot have its value, nothing changes."""
         changes: dict[str, tuple[Any, Delivery]] = {}
         holders: list[_Match] = []
@@ -79,12 +79,16 @@ class _Matcher:
         keys = self.keys | {identity_of(thing): key for key, (thing, _) in changes.items()}
         for thing, number, owner in list(holders):
             visit(unseen(named_slots(thing, keys), self._entries[number], owner))
+        generators = (key for key in changes if key.endswith(RANDOM.attribute) and not in_time)
+        too_late = [key.partition("/.ATTRIBUTES")[0] for key in generators if may_have_drawn(changes[key][0])]
         for key, (thing, change) in changes.items():
             change()
             del self.waiting[key]
             self.keys[identity_of(thing)] = key
             self._restored.append(thing)
         self._await_the_rest(holders)
+        if too_late:
+            raise fail(ValueError, "saving.late_generator", name=too_late[0])
 
     def _await_the_rest(self, holders: list[_Match]) -> None:
         unfinished = self._awaiting()
@@ -134,12 +138,12 @@ class _Watch:
         self._owner = weakref.ref(owner, partial(_end_watch, id(thing)))
         self._seen = fingerprint(thing)
 
-    def __call__(self) -> None:
+    def __call__(self, in_time: bool) -> None:
         owner = self._owner()
         thing = owner if self._container is None else self._container
         if owner is not None and (now := fingerprint(thing)) != self._seen:
             self._seen = now
-            self.matcher.match(thing, self.number, owner)
+            self.matcher.match(thing, self.number, owner, in_time)
 
 
 def _end_watch(place: int, owner: object) -> None:
@@ -153,7 +157,7 @@ class Restoration:
         self._root, self._prefix = root, prefix
         self._matcher = None if prefix is None else _Matcher(prefix)
         if self._matcher is not None:
-            late_values.deliver()  # What an earlier restore still owes comes first, and is then overwritten.
+            late_values.deliver(in_time=True)  # What an earlier restore owes is then overwritten.
             self._matcher.match(root, 0, root)
 
     def assert_consumed(self) -> Self:

@@ -249,6 +249,41 @@ def test_a_generator_put_in_its_place_later_is_right_from_its_first_draw(tmp_pat
     status.assert_consumed()
 
 
+def restored_with_a_late_generator(folder, kind, name):
+    """A generator that came unannounced, and the draws that it owes."""
+    (make, draw), (empty, put, get) = DRAWERS[kind], CONTAINERS[name]
+    saved, fresh, source = tf.Module(), tf.Module(), make(2)
+    saved.held, fresh.held = empty(), (held := empty())
+    put(saved.held, make(1))
+    status = tf.train.Checkpoint(model=fresh).read(tf.train.Checkpoint(model=saved).write(folder / "c"))
+    expected = [draw(get(saved.held)) for _ in range(2)]
+    put(held, source)
+    return status, lambda: draw(source), expected
+
+
+@pytest.mark.parametrize("name", CONTAINERS)
+def test_tensorflows_generator_is_right_from_its_first_draw_however_it_comes(tmp_path, name):
+    _, draw, expected = restored_with_a_late_generator(tmp_path, "TensorFlow's", name)
+    assert [draw(), draw()] == expected
+
+
+@pytest.mark.parametrize("name", CONTAINERS)
+@pytest.mark.parametrize("kind", ["NumPy's", "NumPy's older", "Python's"])
+def test_a_generator_that_drew_before_it_was_seen_raises_once(tmp_path, kind, name):
+    status, draw, expected = restored_with_a_late_generator(tmp_path, kind, name)
+    draw()
+    with pytest.raises(ValueError, match="generator `model/held/.*only now"):
+        tf.Variable(1.0).numpy()
+    assert [draw(), draw()] == expected
+    status.assert_consumed()
+
+
+def test_a_generator_that_is_seen_before_it_draws_is_restored(tmp_path):
+    _, draw, expected = restored_with_a_late_generator(tmp_path, "NumPy's", "deque")
+    tf.Variable(1.0).numpy()
+    assert [draw(), draw()] == expected
+
+
 def test_a_list_that_awaits_a_generator_is_still_the_same_list(tmp_path):
     w, held = tf.Variable(0.0), ["a"]
     model = tf.Module()

@@ -8,14 +8,14 @@ import threading
 from collections.abc import Callable
 
 # By the id of the container that each looks into. Callers test this first, as it is nearly always empty.
-watches: dict[int, Callable[[], None]] = {}
+watches: dict[int, Callable[[bool], None]] = {}
 
 _lock = threading.RLock()
 _looking = False
 
 
-def deliver() -> None:
-    """Restore whatever has arrived in a watched place."""
+def deliver(in_time: bool = False) -> None:
+    """Restore whatever has arrived in a watched place. `in_time` vouches that nothing has used it there."""
     global _looking
     with _lock:
         if _looking:
@@ -23,6 +23,6 @@ def deliver() -> None:
         _looking = True
         try:
             for watch in list(watches.values()):
-                watch()
+                watch(in_time)
         finally:
             _looking = False
