@@ -1,11 +1,10 @@
 """TensorFlow 1.15's names: build a graph, then run it in a session."""
 
 from flowlab import wiring
-from flowlab.api.common.dtypes import *
+from flowlab.api.common.top_level import *
 from flowlab.namespaces import publish
 from flowlab.v1 import _protos
 from flowlab.v1._arrays import *
-from flowlab.v1._control_flow import *
 from flowlab.v1._graphs import *
 from flowlab.v1._ops import *
 from flowlab.v1._training import *

@@ -1,6 +1,5 @@
 """Math, linear algebra and random ops."""
 
-from flowlab.api.common.everyday_math import *
 from flowlab.api.common.further_math import *
 from flowlab.api.v1.math import (
     arg_max,
@@ -30,8 +29,6 @@ from flowlab.api.v1.math import (
 )
 from flowlab.ops.arrays.ranges import lin_space
 from flowlab.ops.arrays.ranges import lin_space as linspace
-from flowlab.ops.arrays.ranges import range_ as range
-from flowlab.ops.linalg.contraction import einsum, tensordot
 from flowlab.ops.linalg.decompositions import (
     cholesky,
     qr,
@@ -58,18 +55,9 @@ from flowlab.ops.linalg.linear_systems import triangular_solve as matrix_triangu
 from flowlab.ops.linalg.matrix_product import matmul
 from flowlab.ops.linalg.norms import global_norm
 from flowlab.ops.math.arithmetic import add
-from flowlab.ops.math.casting import cast
-from flowlab.ops.math.clipping import (
-    clip_by_average_norm,
-    clip_by_global_norm,
-    clip_by_norm,
-    clip_by_value,
-    saturate_cast,
-)
+from flowlab.ops.math.clipping import clip_by_average_norm
 from flowlab.ops.math.combinations import cross
-from flowlab.ops.math.complex_numbers import make_complex as complex
-from flowlab.ops.math.counting import histogram_fixed_width
-from flowlab.ops.math.division import div, floor_div, realdiv, truncatediv, truncatemod
+from flowlab.ops.math.division import div, floor_div
 from flowlab.ops.math.division import divide_no_nan as div_no_nan
 from flowlab.ops.math.selection import where, where_v2
 from flowlab.ops.random.distributions import random_normal, random_uniform, truncated_normal

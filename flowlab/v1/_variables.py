@@ -1,9 +1,7 @@
 """Variables, and the ops that change and initialize them."""
 
-from flowlab.eager.module import Module
-from flowlab.engine.slices import IndexedSlices, IndexedSlicesValue
+from flowlab.engine.slices import IndexedSlicesValue
 from flowlab.ops.variables.access import assign, assign_add, assign_sub, is_variable_initialized
-from flowlab.ops.variables.creation import VariableAggregation, VariableSynchronization
 from flowlab.ops.variables.lists import (
     assert_variables_initialized,
     global_variables,

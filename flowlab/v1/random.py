@@ -1,19 +1,9 @@
 """Random tensors."""
 
+from flowlab.api.common.random import *
 from flowlab.api.v1.math import multinomial
 from flowlab.api.v1.math import random_poisson as poisson
 from flowlab.namespaces import publish
-from flowlab.ops.nn.candidates import log_uniform_candidate_sampler, uniform_candidate_sampler
-from flowlab.ops.random.distributions import random_normal as normal
-from flowlab.ops.random.distributions import random_uniform as uniform
-from flowlab.ops.random.distributions import truncated_normal
-from flowlab.ops.random.sampling import categorical, gamma, shuffle
 from flowlab.ops.random.seeds import set_seed as set_random_seed
-from flowlab.ops.random.stateless import (
-    stateless_categorical,
-    stateless_normal,
-    stateless_truncated_normal,
-    stateless_uniform,
-)
 
 publish(__name__)

@@ -1,18 +1,9 @@
 """Random tensors."""
 
+from flowlab.api.common.random import *
 from flowlab.namespaces import publish
-from flowlab.ops.nn.candidates import log_uniform_candidate_sampler, uniform_candidate_sampler
-from flowlab.ops.random.distributions import random_normal as normal
-from flowlab.ops.random.distributions import random_uniform as uniform
-from flowlab.ops.random.distributions import truncated_normal
-from flowlab.ops.random.sampling import categorical, gamma, poisson, shuffle
+from flowlab.ops.random.sampling import poisson
 from flowlab.ops.random.seeds import set_seed
-from flowlab.ops.random.stateless import (
-    Generator,
-    stateless_categorical,
-    stateless_normal,
-    stateless_truncated_normal,
-    stateless_uniform,
-)
+from flowlab.ops.random.stateless import Generator
 
 publish(__name__)

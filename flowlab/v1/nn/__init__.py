@@ -1,5 +1,6 @@
 """`tf.nn`: the operations of neural networks."""
 
+from flowlab.api.common.nn import *
 from flowlab.api.v1.nn import (
     avg_pool,
     batch_norm_with_global_normalization,
@@ -29,30 +30,17 @@ from flowlab.api.v1.nn import (
 )
 from flowlab.api.v1.nn import avg_pool as avg_pool2d
 from flowlab.namespaces import publish
-from flowlab.ops.linalg.norms import l2_normalize
-from flowlab.ops.math.powers import sigmoid, tanh
 from flowlab.ops.math.sorting import in_top_k, top_k
-from flowlab.ops.math.statistics import zero_fraction
-from flowlab.ops.nn.activations import elu, leaky_relu, relu, relu6, selu, softplus, softsign, swish
 from flowlab.ops.nn.candidates import (
     log_uniform_candidate_sampler,
     nce_loss,
     sampled_softmax_loss,
     uniform_candidate_sampler,
 )
-from flowlab.ops.nn.convolution import atrous_conv2d, atrous_conv2d_transpose, conv1d_transpose
-from flowlab.ops.nn.dense import bias_add, l2_loss, relu_layer, xw_plus_b
-from flowlab.ops.nn.normalization import (
-    batch_normalization,
-    fused_batch_norm,
-    local_response_normalization,
-    normalize_moments,
-)
-from flowlab.ops.nn.normalization import local_response_normalization as lrn
+from flowlab.ops.nn.dense import relu_layer, xw_plus_b
+from flowlab.ops.nn.normalization import fused_batch_norm
 from flowlab.ops.nn.pooling import avg_pool as avg_pool_v2
-from flowlab.ops.nn.pooling import avg_pool1d, avg_pool3d, max_pool1d, max_pool2d, max_pool3d
 from flowlab.ops.nn.pooling import max_pool as max_pool_v2
-from flowlab.ops.nn.softmax import log_poisson_loss
 
 _UNROLLING = {
     "dynamic_rnn": "unrolling",
