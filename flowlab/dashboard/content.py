@@ -7,7 +7,7 @@ from typing import Any
 
 from flowlab.dashboard import pages, projections
 from flowlab.dashboard.graphs import Graphs
-from flowlab.dashboard.pages import Tile
+from flowlab.dashboard.pages import TileJson
 from flowlab.messages import get_language, say
 from flowlab.scene.numbers import apart, shorten
 from flowlab.summary.log import Log
@@ -106,14 +106,14 @@ def describe(parts: dict[str, Any]) -> str:
     return "\n".join(lines + frame["notes"])
 
 
-def _describe_line(line: Tile) -> str:
+def _describe_line(line: TileJson) -> str:
     values = [float(value) for value in line["values"]]
     listed = apart(values) if len(values) <= VALUES_LISTED else [", …, ".join(apart([values[0], values[-1]]))]
     steps = line["steps"]
     return say("board.line", count=line["count"], first=steps[0], last=steps[-1], values=", ".join(listed))
 
 
-def _describe_embedding(tile: Tile) -> str:
+def _describe_embedding(tile: TileJson) -> str:
     labels = [
         ", ".join(shorten(label, 60) for label in list(dict.fromkeys(each["labels"]))[:VALUES_LISTED])
         for each in tile.get("columns", [])
@@ -121,7 +121,7 @@ def _describe_embedding(tile: Tile) -> str:
     return "\n    ".join([tile["note"], *tile.get("axes", [])[:2], *labels])
 
 
-_DESCRIPTIONS: dict[str, Callable[[Tile], str]] = {
+_DESCRIPTIONS: dict[str, Callable[[TileJson], str]] = {
     "scalars": _describe_line,
     "histograms": lambda tile: tile["note"],
     "images": lambda tile: tile["frames"][-1]["note"],

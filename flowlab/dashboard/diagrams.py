@@ -12,7 +12,7 @@ from flowlab.messages import say
 from flowlab.ops.identity import NO_OP
 from flowlab.ops.variables.access import ASSIGN, VARIABLE_TYPES
 from flowlab.saving.graph_reader import load_ops
-from flowlab.scene.diagram import Diagram, Edge, Group, Node, NodeKind, Output, WriteTag
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Group, NodeKind, Output, WriteTag
 from flowlab.scene.numbers import number
 from flowlab.summary.ops import MERGE
 from flowlab.summary.protos import DTYPES, GraphDef, NodeDef, make_ndarray
@@ -90,7 +90,7 @@ def _uncluttered(edges: list[Edge]) -> list[Edge]:
     return kept if len({edge.source for edge in {*edges} - {*kept}}) > MOST_TRAINING_WIRES else edges
 
 
-def _node(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str], used: set[str]) -> Node:
+def _node(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str], used: set[str]) -> DiagramNode:
     short = node.name.rpartition("/")[2]
     kind = _kind(node)
     ports = {int(source.partition(":")[2]) for source in used if ":" in source}
@@ -103,7 +103,7 @@ def _node(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str], used:
         for port in names
     )
     symbols = {"summary": short, "variable": "", "placeholder": ""}
-    return Node(
+    return DiagramNode(
         node.name,
         kind,
         symbol=symbols[kind] if kind in symbols else _symbol(node, nodes, hosts),

@@ -6,7 +6,7 @@ from functools import lru_cache
 from google.protobuf.message import DecodeError
 
 from flowlab.dashboard.diagrams import diagram_of
-from flowlab.dashboard.pages import Runs, Tile
+from flowlab.dashboard.pages import Runs, TileJson
 from flowlab.messages import get_language, say
 from flowlab.scene.blocks import Panel, Text
 from flowlab.scene.diagram import Diagram
@@ -27,9 +27,9 @@ WIDEST, TALLEST = 1.5 * CELL_WIDTH, 700  # Of a graph as it opens. Most of it is
 class Graphs:
     def __init__(self) -> None:
         self.servers: list[SceneServer | None] = []  # One for each tile.
-        self._tiles: list[Tile] = []
+        self._tiles: list[TileJson] = []
 
-    def tiles(self, runs: Runs) -> list[Tile]:
+    def tiles(self, runs: Runs) -> list[TileJson]:
         """Runs that logged the same graph share a tile."""
         sharing: dict[bytes, list[str]] = {}
         for name, run in runs.items():
@@ -49,7 +49,7 @@ class Graphs:
         ]
         return self._tiles
 
-    def offline(self) -> list[Tile]:
+    def offline(self) -> list[TileJson]:
         """The tiles, with the likeliest foldings prepared."""
         pairs = zip(self._tiles, self.servers, strict=True)
         return [tile | {"page": server and server.offline()} for tile, server in pairs]

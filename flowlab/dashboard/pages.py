@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.messages import say
 from flowlab.scene.numbers import apart, exact, number, shorten
 from flowlab.scene.png import SIGNATURE
@@ -17,7 +18,7 @@ from flowlab.summary.log import LoggedRun
 from flowlab.summary.series import Histogram, Scalars
 from flowlab.view.markup import data_address
 
-Tile = dict[str, Any]
+TileJson = dict[str, Any]
 Runs = Mapping[str, LoggedRun]
 SeriesT = TypeVar("SeriesT")
 
@@ -31,7 +32,7 @@ IMAGE_BYTES_IN_A_PAGE = 4_000_000
 LONGEST_TEXT = 4000
 
 
-def scalars(runs: Runs) -> list[Tile]:
+def scalars(runs: Runs) -> list[TileJson]:
     """A tile for each tag, with a line for each run."""
     by_tag: dict[str, dict[str, Scalars]] = {}
     for name, run in runs.items():
@@ -43,7 +44,7 @@ def scalars(runs: Runs) -> list[Tile]:
     return [{"tag": tag, "lines": [_line(*line, limit) for line in by_tag[tag].items()]} for tag in tags]
 
 
-def _line(run: str, series: Scalars, limit: int) -> Tile:
+def _line(run: str, series: Scalars, limit: int) -> TileJson:
     steps, values = np.array(series.steps), np.array(series.values)
     shown = thinned(values, limit)
     return {
@@ -56,7 +57,7 @@ def _line(run: str, series: Scalars, limit: int) -> Tile:
     }
 
 
-def thinned(values: NDArray[Any], limit: int) -> NDArray[np.intp]:
+def thinned(values: Array, limit: int) -> NDArray[np.intp]:
     """Where to sample: evenly, and at the lowest value, the highest, and the first that is not finite."""
     if len(values) <= limit:
         return np.arange(len(values))
@@ -71,7 +72,7 @@ def _exact(value: np.float64) -> str:
         return exact(np.float32(value) if np.float32(value) == value else value)
 
 
-def _line_note(steps: NDArray[Any], values: NDArray[Any], shown: int) -> str:
+def _line_note(steps: Array, values: Array, shown: int) -> str:
     broken = np.flatnonzero(~np.isfinite(values))
     if broken.size:
         return say("board.not_finite", value=number(values[broken[0]]), step=steps[broken[0]])
@@ -80,17 +81,17 @@ def _line_note(steps: NDArray[Any], values: NDArray[Any], shown: int) -> str:
     return say("board.sampled", shown=shown, count=len(values)) if shown < len(values) else ""
 
 
-def histograms(runs: Runs) -> list[Tile]:
+def histograms(runs: Runs) -> list[TileJson]:
     tiles = []
     for tag, run, samples in _by_tag({name: run.histograms for name, run in runs.items()}):
         kept = [(step, histogram) for step, histogram in samples.kept if histogram.is_drawable()]
-        tile: Tile = {"tag": tag, "run": run, "steps": [step for step, _ in kept]}
+        tile: TileJson = {"tag": tag, "run": run, "steps": [step for step, _ in kept]}
         last_step, last = samples.kept[-1]
         tiles.append(tile | _bins([each for _, each in kept]) | {"note": _histogram_note(last_step, last)})
     return tiles
 
 
-def _bins(histograms: list[Histogram]) -> Tile:
+def _bins(histograms: list[Histogram]) -> TileJson:
     """Every step's counts in the same equal bins."""
     low = min((each.edges[0] for each in histograms), default=0.0)
     high = max((each.edges[-1] for each in histograms), default=0.0)
@@ -110,12 +111,12 @@ def _histogram_note(step: int, histogram: Histogram) -> str:
     return say("board.histogram_range", step=step, count=round(histogram.counts.sum()), low=low, high=high)
 
 
-def images(runs: Runs) -> list[Tile]:
+def images(runs: Runs) -> list[TileJson]:
     found = list(_by_tag({name: run.images for name, run in runs.items()}))
     tiles = []
     for tag, run, samples in found:
         # Where there is no room for every step, the latest are kept.
-        frames: list[Tile] = []
+        frames: list[TileJson] = []
         room = IMAGE_BYTES_IN_A_PAGE // len(found)
         for step, batch in reversed(samples.kept):
             sources = [_thumbnail(file) for file in batch[:IMAGES_IN_A_BATCH]]
@@ -147,8 +148,8 @@ def _thumbnail(encoded: bytes) -> str:
     return data_address(file.getvalue(), "png")
 
 
-def texts(runs: Runs) -> list[Tile]:
-    def entry(step: int, text: str) -> Tile:
+def texts(runs: Runs) -> list[TileJson]:
+    def entry(step: int, text: str) -> TileJson:
         return {"note": say("board.at_step", step=step), "text": shorten(text, LONGEST_TEXT)}
 
     found = _by_tag({name: run.texts for name, run in runs.items()})

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from flowlab.dashboard.pages import Runs, Tile
+from flowlab.dashboard.pages import Runs, TileJson
 from flowlab.messages import say
 from flowlab.summary import embeddings
 from flowlab.summary.labels import read_labels
@@ -16,7 +16,7 @@ COMPONENTS = 3
 MOST_POINTS = 3000
 
 
-def projections(runs: Runs) -> list[Tile]:
+def projections(runs: Runs) -> list[TileJson]:
     return [{"run": name} | tile for name, run in runs.items() for tile in _tiles(run.folder)]
 
 
@@ -33,7 +33,7 @@ def source_files(runs: Runs) -> Iterator[Path]:
             yield from (embeddings.locate(run.folder, path) for path in paths if path)
 
 
-def _tiles(folder: Path) -> list[Tile]:
+def _tiles(folder: Path) -> list[TileJson]:
     """A tile that cannot be drawn says why instead."""
     if not (folder / CONFIG_FILE).is_file():
         return []
@@ -47,7 +47,7 @@ def _tiles(folder: Path) -> list[Tile]:
     ]
 
 
-def _tile(folder: Path, config: Any, embedding: Any) -> Tile:
+def _tile(folder: Path, config: Any, embedding: Any) -> TileJson:
     try:
         vectors = embeddings.read_vectors(folder, config, embedding)
     except (OSError, ValueError) as error:

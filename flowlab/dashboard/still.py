@@ -5,10 +5,10 @@ from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.dashboard.content import COLOURS, Content, describe
-from flowlab.dashboard.pages import Tile, thinned
+from flowlab.dashboard.pages import TileJson, thinned
+from flowlab.engine.values import Array
 from flowlab.messages import say
 from flowlab.scene.numbers import shorten
 from flowlab.view.markup import Markup, image, join, tag
@@ -23,8 +23,6 @@ POINTS_IN_A_LINE = 80
 POINTS_IN_A_CLOUD = 300
 LEFT, RIGHT, HEIGHT = 56, 252, 110  # Of the axes. Long numbers take more room on the left.
 DASHES = (None, "6 3", "2 3")
-
-Numbers = NDArray[np.float64]
 
 
 def still(parts: dict[str, Any]) -> Markup:
@@ -51,7 +49,7 @@ def still_html(content: Content) -> Markup:
     return image(still(parts), describe(parts)) if has_charts else tag("pre", describe(parts))
 
 
-def _lines(tile: Tile, runs: list[str]) -> Piece:
+def _lines(tile: TileJson, runs: list[str]) -> Piece:
     lines = tile["lines"][:MOST_LINES]
     steps = [np.array(line["steps"], float) for line in lines]
     values = [np.array(line["values"], float) for line in lines]
@@ -67,7 +65,7 @@ def _lines(tile: Tile, runs: list[str]) -> Piece:
     return down([_framed(plot, marks), wrapped(keys, 4, RIGHT)], 0)
 
 
-def _bars(tile: Tile, runs: list[str]) -> Piece:
+def _bars(tile: TileJson, runs: list[str]) -> Piece:
     if not tile["steps"]:
         return label(shorten(tile["note"], 40), "sentence")
     x, y = np.array(tile["centres"]), np.array(tile["counts"][-1])
@@ -77,7 +75,7 @@ def _bars(tile: Tile, runs: list[str]) -> Piece:
     return down([chart, label(say("board.at_step", step=tile["steps"][-1]), "sentence", "quiet")], 0)
 
 
-def _cloud(tile: Tile, _: list[str]) -> Piece:
+def _cloud(tile: TileJson, _: list[str]) -> Piece:
     if "drawn" not in tile:
         return label(shorten(tile["note"], 40), "sentence")
     kept = np.random.default_rng(0).permutation(tile["drawn"])[:POINTS_IN_A_CLOUD]
@@ -100,7 +98,7 @@ def _pen(colour: int, width: float, cap: str = "round") -> str:
     return f"fill:none;stroke:{COLOURS[colour % len(COLOURS)]};stroke-width:{width};stroke-linecap:{cap}"
 
 
-def _plot(x: Numbers, y: Numbers) -> charts.Plot:
+def _plot(x: Array, y: Array) -> charts.Plot:
     """Axes that just hold the points."""
     upright = charts.ChartAxis.spanning(y.tolist(), HEIGHT, 0)
     left = max(LEFT, round(max(map(code_width, upright.marks().values()))) + 4)
@@ -108,7 +106,7 @@ def _plot(x: Numbers, y: Numbers) -> charts.Plot:
     return charts.Plot(charts.ChartAxis.spanning(ends, left + 3, RIGHT - 3), upright)
 
 
-def _places(plot: charts.Plot, x: Numbers, y: Numbers) -> list[str]:
+def _places(plot: charts.Plot, x: Array, y: Array) -> list[str]:
     return [outline(point) for point in plot.points(zip(x, y, strict=True)) if point]
 
 
@@ -124,7 +122,7 @@ def _framed(plot: charts.Plot, marks: list[Markup]) -> Piece:
     return Piece(RIGHT, HEIGHT + 20, join(rules, marks, texts))
 
 
-_SKETCHES: dict[str, Callable[[Tile, list[str]], Piece]] = {
+_SKETCHES: dict[str, Callable[[TileJson, list[str]], Piece]] = {
     "scalars": _lines,
     "histograms": _bars,
     "embeddings": _cloud,

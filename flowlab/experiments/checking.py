@@ -8,6 +8,7 @@ import numpy as np
 from flowlab.engine.backward import depending_on
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
 from flowlab.experiments.finding import MOST_ROWS, Finding, as_given, table
 from flowlab.experiments.finite_differences import FINE_STEPS, measure
@@ -16,7 +17,6 @@ from flowlab.experiments.objective import Index, Objective
 from flowlab.experiments.unrolled_objective import opened_for
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.places import original_node
-from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.wording import code, listed
 from flowlab.messages import fail, say

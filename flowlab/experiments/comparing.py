@@ -8,7 +8,7 @@ import numpy as np
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.engine.values import handed_over
+from flowlab.engine.values import Array, handed_over
 from flowlab.experiments.declaring import Experiments, button, trace_method
 from flowlab.experiments.finding import MOST_ROWS, Finding, as_given, signed, table
 from flowlab.experiments.forms import Setup
@@ -16,7 +16,6 @@ from flowlab.experiments.subjects import is_of_a_session
 from flowlab.explain.digits import digits_apart
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.units import SOURCES, Unit
-from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.outlined import spelt
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.wording import code, listed

@@ -26,7 +26,7 @@ from flowlab.ops.control_flow.slots import Slots
 from flowlab.scene.blocks import Block, Card, Equation, Panel, Row, Text
 from flowlab.scene.numbers import byte_size, number
 from flowlab.scene.scene import Aside
-from flowlab.scene.values import Value as Shown
+from flowlab.scene.values import ShownValue
 
 MOST_HELD = 6
 MOST_FLAGS = 3
@@ -138,7 +138,7 @@ class Footprint(Finding):
         return say("experiments.inside", name=self._node_name(node))
 
     def _aside(self) -> Aside:
-        inference, training = (Shown(byte_size(each)) for each in (self.inference, self.training))
+        inference, training = (ShownValue(byte_size(each)) for each in (self.inference, self.training))
         before = Card(say("experiments.inference"), value=inference)
         after = Card(say("experiments.training"), value=training, tone="backward", solid=True)
         times = number(round(self.training / max(self.inference, 1), 1))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from flowlab.explain.scenes.run_header import call_text
 from flowlab.explain.wording import code
-from flowlab.scene.diagram import Diagram, Mark, Node, WriteTag
+from flowlab.scene.diagram import Diagram, DiagramNode, Mark, WriteTag
 from flowlab.scene.scene import Scene
 
 
@@ -45,12 +45,12 @@ def _cover(scene: Scene, diagram: Diagram) -> Scene:
     return Scene("", heading + "`" * bool(arrow), diagram=diagram)
 
 
-def _without_aftermath(node: Node) -> Node:
+def _without_aftermath(node: DiagramNode) -> DiagramNode:
     outputs = tuple(replace(each, gradients=()) for each in node.outputs)
     return replace(node, outputs=outputs, write=node.write and WriteTag(node.write.writers), chart=None)
 
 
-def _not_yet_run(node: Node) -> Node:
+def _not_yet_run(node: DiagramNode) -> DiagramNode:
     node = _without_aftermath(node)
     outputs = tuple(replace(each, value=each.value if each.fed else None) for each in node.outputs)
     return replace(node, outputs=outputs, status="symbolic", reason="", about="", group=None, step=None)

@@ -12,10 +12,10 @@ from flowlab.engine.tensors import EagerTensor, Operand, Tensor
 from flowlab.messages import fail, problem_of
 from flowlab.ops.identity import ENSURE_SHAPE
 
-Function = Callable[..., Any]
+Callback = Callable[..., Any]
 
 
-def pull(function: Function, op: str, index: int, input: str, upstream: Tensor, *tensors: Tensor) -> Tensor:
+def pull(function: Callback, op: str, index: int, input: str, upstream: Tensor, *tensors: Tensor) -> Tensor:
     """What a learner's `rule(upstream, *inputs)` gives one input. `tensors` are the inputs, then the output."""
     share, wanted = call_rule(function, op, (upstream, *tensors)), tensors[index].dims
     if not shapes.compatible(share.dims, wanted):
@@ -25,7 +25,7 @@ def pull(function: Function, op: str, index: int, input: str, upstream: Tensor, 
     return share if is_sure else ENSURE_SHAPE(share, shape=wanted)
 
 
-def call_rule(function: Function, op: str, tensors: Sequence[Tensor]) -> Tensor:
+def call_rule(function: Callback, op: str, tensors: Sequence[Tensor]) -> Tensor:
     """Call a gradient rule, and see that it gives a tensor of the output's dtype."""
     out = tensors[-1]
     try:
@@ -46,7 +46,7 @@ def call_rule(function: Function, op: str, tensors: Sequence[Tensor]) -> Tensor:
     return tensor
 
 
-def wants_output(function: Function) -> bool:
+def wants_output(function: Callback) -> bool:
     signature = signature_of(function)
     return signature is not None and list(signature.parameters)[-1:] == ["out"]
 

@@ -13,11 +13,11 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.planner import ancestors
 from flowlab.engine.state import Cell, eager_state
 from flowlab.engine.tensors import SymbolicTensor, Tensor
-from flowlab.engine.values import Value, settled
+from flowlab.engine.values import Array, Value, settled
 from flowlab.experiments.subjects import checked_index, default_targets, element_of
 from flowlab.explain import reasons
 from flowlab.explain.outline.units import Unit
-from flowlab.explain.runs.backpropagation import Array, Backpropagation
+from flowlab.explain.runs.backpropagation import Backpropagation
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.rerunning import rerun, widened, writes
 from flowlab.explain.runs.results import array_in

@@ -8,11 +8,10 @@ import numpy as np
 from flowlab.eager.tape import GradientTape
 from flowlab.engine import dtypes
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
-from flowlab.engine.values import to_value
+from flowlab.engine.values import Array, to_value
 from flowlab.experiments.checking import GradientCheck
 from flowlab.experiments.objective import Objective
 from flowlab.explain.naming.names import Name
-from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.rerunning import unobserved
 from flowlab.messages import fail

@@ -23,7 +23,7 @@ from flowlab.engine.values import Value, settled
 from flowlab.experiments.checking import GradientCheck
 from flowlab.experiments.declaring import button
 from flowlab.experiments.forms import Setup
-from flowlab.experiments.learner_rules import Function, call_rule, pull, signature_of, takes, wants_output
+from flowlab.experiments.learner_rules import Callback, call_rule, pull, signature_of, takes, wants_output
 from flowlab.experiments.op_check import check_alone
 from flowlab.experiments.own_elements import Claimed, ElementKind
 from flowlab.messages import fail, say
@@ -79,11 +79,11 @@ class DefinedOp:
 
 def define_op(
     name: str,
-    kernel: Function,
+    kernel: Callback,
     *,
-    shape: Function | None = None,
-    derivative: Function | Sequence[Function | None] | None = None,
-    gradient: Function | Sequence[Function | None] | None = None,
+    shape: Callback | None = None,
+    derivative: Callback | Sequence[Callback | None] | None = None,
+    gradient: Callback | Sequence[Callback | None] | None = None,
     formula: str | None = None,
     gradient_formula: str | Sequence[str | None] | None = None,
     traits: NumericTrait | Sequence[NumericTrait] = (),
@@ -141,8 +141,8 @@ class _Parts(NamedTuple):
 
     op: str
     inputs: tuple[str, ...]
-    kernel: Function
-    shape: Function | None
+    kernel: Callback
+    shape: Callback | None
 
     @property
     def fields(self) -> str:
@@ -213,7 +213,7 @@ class _Parts(NamedTuple):
                 rules.append(Pullback(text, partial(pull, function, self.op, index, self.inputs[index])))
         return rules
 
-    def _slope(self, function: Function, *tensors: Tensor) -> Tensor:
+    def _slope(self, function: Callback, *tensors: Tensor) -> Tensor:
         slope, out = call_rule(function, self.op, tensors), tensors[-1]
         with suppress(ValueError):
             of_inputs = reduce(shapes.broadcast, (each.dims for each in tensors[:-1]))
@@ -246,7 +246,7 @@ class _Parts(NamedTuple):
         return formula
 
 
-def _input_names(op: str, kernel: Function) -> tuple[str, ...]:
+def _input_names(op: str, kernel: Callback) -> tuple[str, ...]:
     if isinstance(kernel, np.ufunc):
         return tuple("xyz"[: kernel.nin])
     signature = signature_of(kernel)

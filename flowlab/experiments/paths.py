@@ -15,6 +15,7 @@ import numpy as np
 from flowlab.engine.backward import depending_on
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
 from flowlab.experiments.finding import Finding, as_given
 from flowlab.experiments.forms import Setup
@@ -22,7 +23,7 @@ from flowlab.experiments.objective import Index, Objective
 from flowlab.experiments.unrolled_objective import opened_for
 from flowlab.explain.digits import Precision, added, digits_for
 from flowlab.explain.naming.names import derivative
-from flowlab.explain.runs.backpropagation import Array, Backpropagation
+from flowlab.explain.runs.backpropagation import Backpropagation
 from flowlab.explain.runs.counterparts import drawn_id
 from flowlab.explain.wording import code, factor
 from flowlab.messages import fail, say

@@ -7,8 +7,8 @@ import numpy as np
 from flowlab.engine.gradient_rules import RANDOM
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.naming.names import derivative
-from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.results import array_in

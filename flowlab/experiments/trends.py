@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.experiments.finding import table
 from flowlab.experiments.objective import Objective
-from flowlab.explain.runs.backpropagation import Array, Backpropagation
+from flowlab.explain.runs.backpropagation import Backpropagation
 from flowlab.explain.sizes.charts import size_chart
 from flowlab.explain.sizes.factors import LEAST_REPEATS, NOTICEABLE, Compounding, compounding
 from flowlab.explain.sizes.routes import Routes, root_mean_square

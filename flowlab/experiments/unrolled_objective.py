@@ -11,13 +11,12 @@ from flowlab.engine.errors import OpError
 from flowlab.engine.nodes import Node
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.engine.values import Value
+from flowlab.engine.values import Array, Value
 from flowlab.experiments.objective import Index, Objective
 from flowlab.experiments.subjects import element_of, is_inside
 from flowlab.explain.naming.names import called, path_in_result
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.places import Place, PlacedNode, PlacedTensor, iterations_in, original_tensor
-from flowlab.explain.runs.backpropagation import Array
 from flowlab.explain.runs.counterparts import drawn_names, turns_of
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.runs.turn_names import stem_of

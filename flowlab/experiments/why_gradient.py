@@ -11,7 +11,7 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.subgraph import lineage
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.engine.traits import Trait
-from flowlab.engine.values import handed_over
+from flowlab.engine.values import Array, handed_over
 from flowlab.experiments.declaring import Experiments, button, has_target, trace_method
 from flowlab.experiments.finding import Finding, as_given
 from flowlab.experiments.forms import Setup
@@ -22,7 +22,7 @@ from flowlab.explain.blockers import Blocker, blocker_of
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.labels import type_word
 from flowlab.explain.places import PlacedNode, iterations_in, original_node
-from flowlab.explain.runs.backpropagation import Array, Backpropagation
+from flowlab.explain.runs.backpropagation import Backpropagation
 from flowlab.explain.runs.outlined import spelt
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.walks import tensors_of

@@ -4,16 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.scene.numbers import MOST_DIGITS, SIGNIFICANT_DIGITS, scientific
 from flowlab.scene.values import is_written_out
 
 MOST_IN_ARRAY = 6  # A grid has no room for more.
 NOISE = 1e-13  # Of working an equation out in float64, as a fraction of its numbers.
 NEAR = 0.01  # The most that rounding is blamed for, as a fraction of an equation's largest number.
-
-Array = NDArray[Any]
 
 
 class Precision(NamedTuple):

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from flowlab.engine.run.session import Session, get_default_session
 from flowlab.engine.tensors import Operand
-from flowlab.learn.probes import Answer, Array, FunctionProbe, SessionProbe
+from flowlab.engine.values import Array
+from flowlab.learn.probes import FunctionProbe, Response, SessionProbe
 from flowlab.messages import fail, say
 from flowlab.scene.boundary import Frame, HiddenLayer, Plane
 from flowlab.scene.numbers import number
@@ -142,16 +143,16 @@ class Boundary:
         ends = {each.step: boundary.caption(each) for each in (self._frames[0], self._frames[-1])}
         return "\n".join([say("boundary.title"), *ends.values()])
 
-    def _columns(self, answer: Answer) -> int:
+    def _columns(self, answer: Response) -> int:
         output = answer.output
         if output.ndim not in (1, 2) or len(output) != len(self._asked) or output.dtype.kind not in "biuf":
             raise fail(ValueError, "boundary.bad_output", size=len(self._asked), shape=output.shape)
         return output.size // len(output)
 
-    def _cut(self, answer: Answer) -> float:
+    def _cut(self, answer: Response) -> float:
         return 0.5 * answer.is_probability if self._threshold is None else self._threshold
 
-    def _rule(self, answer: Answer, names: tuple[str, ...]) -> str:
+    def _rule(self, answer: Response, names: tuple[str, ...]) -> str:
         is_single = self._columns(answer) == 1
         if is_single and answer.output.dtype.kind == "f":
             if len(names) > 2:
@@ -161,7 +162,7 @@ class Boundary:
             raise fail(ValueError, "boundary.no_threshold")
         return say("boundary.given" if is_single else "boundary.largest")
 
-    def _frame(self, step: int, answer: Answer) -> Frame:
+    def _frame(self, step: int, answer: Response) -> Frame:
         with np.errstate(all="ignore"):
             scores = self._scores(answer)
         on_grid, on_points = np.split(scores, [SIDE * SIDE])
@@ -173,7 +174,7 @@ class Boundary:
         )
         return Frame(step, float(is_right.mean()), _maps(on_grid), layers)
 
-    def _scores(self, answer: Answer) -> Array:
+    def _scores(self, answer: Response) -> Array:
         """A column for each class, from 0 to 1."""
         output = answer.output.reshape(-1, self._columns(answer)).astype(np.float64)
         if output.shape[1] > 1:

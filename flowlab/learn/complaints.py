@@ -5,7 +5,7 @@ from itertools import dropwhile
 from types import FunctionType, TracebackType
 
 from flowlab.engine.origins.stacks import OTHERS_CODE
-from flowlab.explain.naming.source import Place, place_of
+from flowlab.explain.naming.source import SourcePlace, written_at
 from flowlab.messages import problem_of, say
 from flowlab.mistakes.errors.explaining import explain_uncaught
 from flowlab.mistakes.report import frames_of
@@ -27,13 +27,13 @@ def complaint_about(error: Exception, functions: Sequence[FunctionType]) -> str:
         if place is not None:
             explain_uncaught(error)
         text = say("learn.raised", kind=type(error).__name__, error=str(error)).rstrip(": ")
-        place = place or place_of(getattr(getattr(error, "op", None), "call", None))
+        place = place or written_at(getattr(getattr(error, "op", None), "call", None))
     if place is None:
         return text
     return f"{text}\n{place}: `{place.text.strip()}`" if place.text else f"{text}\n{place}"
 
 
-def _place_in(traceback: TracebackType | None, functions: Sequence[FunctionType]) -> Place | None:
+def _place_in(traceback: TracebackType | None, functions: Sequence[FunctionType]) -> SourcePlace | None:
     """The innermost of the learner's lines, in one of their functions or in a helper that it called."""
     # By file and name, because AutoGraph runs a rewritten copy of the code.
     theirs = {(function.__code__.co_filename, function.__code__.co_name) for function in functions}

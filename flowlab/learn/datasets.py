@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.messages import fail
 
-Numbers = NDArray[Any]
-Places = NDArray[Any]  # Points of the plane, as complex numbers.
+Places = Array  # Points of the plane, as complex numbers.
 
 
 class Digits(NamedTuple):
@@ -45,7 +45,7 @@ def circles(count: int = 200, *, noise: float = 0.07, seed: int = 0) -> Points:
 def xor(count: int = 200, *, noise: float = 0.03, seed: int = 0) -> Points:
     """Four squares. A point is of class 1 if its two numbers differ in sign."""
 
-    def place(label: Numbers, along: Numbers, across: Numbers) -> Places:
+    def place(label: Array, along: Array, across: Array) -> Places:
         side = np.where(along < 0.5, 1, -1)
         corner = 0.1 + 0.9 * (2 * along % 1) + 1j * (1 - 2 * label) * (0.1 + 0.9 * across)
         return np.asarray(side * corner)
@@ -76,7 +76,7 @@ def spiral(count: int = 200, *, classes: int = 2, noise: float = 0.03, seed: int
 
 
 def _scattered(
-    place: Callable[[Numbers, Numbers, Numbers], Places], classes: int, count: int, noise: float, seed: int
+    place: Callable[[Array, Array, Array], Places], classes: int, count: int, noise: float, seed: int
 ) -> Points:
     """`place` takes a label and two numbers between 0 and 1. No random stream of the learner's is used."""
     if not 2 <= classes <= count or not noise >= 0:

@@ -19,7 +19,7 @@ from flowlab.learn.notices import BLUE, GREEN, GREY, ORANGE, Notice, fold, note,
 from flowlab.messages import fail, say
 
 Judge = Callable[..., object]
-State = Literal["right", "wrong", "not attempted"]
+Outcome = Literal["right", "wrong", "not attempted"]
 
 
 class Help(NamedTuple):
@@ -37,7 +37,7 @@ class Achieved(NamedTuple):
 class Verdict(Notice):
     """What `check` found. It is true for a right answer."""
 
-    state: State
+    state: Outcome
 
     def __bool__(self) -> bool:
         return self.state == "right"
@@ -121,7 +121,7 @@ class Exercise:
             f"{heading}\n{self._code}\n{why}".strip(), panel(BLUE, f"<b>{heading}</b>{code}{prose(why)}")
         )
 
-    def _verdict(self, state: State, text: str) -> Verdict:
+    def _verdict(self, state: Outcome, text: str) -> Verdict:
         colour, heading = {
             "right": (GREEN, say("learn.right")),
             "wrong": (ORANGE, say("learn.wrong")),

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.context import overriding
 from flowlab.engine.nodes import Node
@@ -16,7 +15,7 @@ from flowlab.engine.run.feeds import feed_tensor, feed_value, flat_feeds
 from flowlab.engine.run.session import Session
 from flowlab.engine.state import Cell, eager_state
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
-from flowlab.engine.values import Value, to_value
+from flowlab.engine.values import Array, Value, to_value
 from flowlab.explain.runs.rerunning import rerun, unobserved
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.runs.saved_values import values_on_tape
@@ -24,10 +23,8 @@ from flowlab.explain.runs.unrolling import Unrolled
 from flowlab.messages import fail
 from flowlab.ops.math.powers import SIGMOID
 
-Array = NDArray[Any]
 
-
-class Answer(NamedTuple):
+class Response(NamedTuple):
     output: Array
     is_probability: bool  # Whether a sigmoid made it.
     hidden: list[Array]  # Each of shape (points, units).
@@ -51,7 +48,7 @@ class SessionProbe:
             raise fail(ValueError, "boundary.which_input", output=tensor, found=found or "–")
         self._nodes = [op for op in self._nodes if op.definition is not PLACEHOLDER]
 
-    def __call__(self, points: Array) -> Answer:
+    def __call__(self, points: Array) -> Response:
         if self._session.closed:
             raise fail(RuntimeError, "session.closed")
         # A placeholder of a fixed size, as in TensorFlow 1's XOR, takes the points a batch at a time.
@@ -60,9 +57,9 @@ class SessionProbe:
         answers = [self._answer(batch) for batch in padded.reshape(-1, size, 2)]
         columns = zip(*([each.output, *each.hidden] for each in answers), strict=True)
         output, *hidden = (np.concatenate(each)[: len(points)] for each in columns)
-        return Answer(output, answers[0].is_probability, hidden)
+        return Response(output, answers[0].is_probability, hidden)
 
-    def _answer(self, points: Array) -> Answer:
+    def _answer(self, points: Array) -> Response:
         given = dict(self._given)
         for tensor, part in zip(self._inputs, np.hsplit(points, len(self._inputs)), strict=True):
             given[tensor.key] = feed_value(tensor, part.ravel() if len(tensor.dims or ()) == 1 else part)
@@ -80,14 +77,14 @@ class FunctionProbe(list[Node]):
         # Which variables the function writes is known only once it has run.
         self._cells = {each for each in gc.get_objects() if type(each) is Cell}
 
-    def __call__(self, points: Array) -> Answer:
+    def __call__(self, points: Array) -> Response:
         before, positions = {cell: cell.value for cell in self._cells}, dict(eager_state.positions)
         numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
         try:
             with unobserved(), overriding(tapes=(self,)):
                 output = self._function(EagerTensor(*to_value(points.astype(self._dtype), None)))
             if not isinstance(output, Operand):
-                return Answer(np.asarray(output), False, [])
+                return Response(np.asarray(output), False, [])
             tensor = output.as_tensor()
             flat = Unrolled(self, values_on_tape(self, [tensor]), [tensor])
             return _read(flat.nodes, flat.values, flat.results[0], len(points))
@@ -104,7 +101,7 @@ class FunctionProbe(list[Node]):
                 random.setstate(python_state)
 
 
-def _read(nodes: Sequence[Node], values: Mapping[int, Value], output: Tensor, count: int) -> Answer:
+def _read(nodes: Sequence[Node], values: Mapping[int, Value], output: Tensor, count: int) -> Response:
     """A hidden layer is what one weighted sum has led to, and another takes in."""
     weighed, probabilities, hidden = set[int](), set[int](), dict[int, Array]()
     for node in nodes:
@@ -117,4 +114,4 @@ def _read(nodes: Sequence[Node], values: Mapping[int, Value], output: Tensor, co
             weighed.update(made)
         if node.definition is SIGMOID or (node.has("passes_on", "selects") and probabilities & {*keys[:1]}):
             probabilities.update(made)
-    return Answer(np.asarray(values[output.key]), output.key in probabilities, list(hidden.values()))
+    return Response(np.asarray(values[output.key]), output.key in probabilities, list(hidden.values()))

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from flowlab.engine.values import Array
 from flowlab.learn.notices import BLUE, GREEN, GREY, ORANGE, Notice, image, prose
 from flowlab.messages import fail, say
-
-Points = NDArray[np.float64]
 
 WIDTH, HEIGHT = 720, 360
 MARGIN = 22  # Above and below the map, for the names of its axes.
@@ -30,7 +29,7 @@ def surface(
     if not 1 <= len(tracks) <= len(STYLES) or any(track.shape[1:] != (2,) for track in tracks.values()):
         raise fail(ValueError, "learn.bad_paths", most=len(STYLES))
 
-    def pixels(points: Points) -> Points:
+    def pixels(points: Array) -> Array:
         fractions = (points - (x[0], y[1])) / (x[1] - x[0], y[0] - y[1])
         # A path that diverges leaves the picture, with coordinates that a browser can still draw.
         return np.clip(np.nan_to_num(fractions), -100, 100) * (WIDTH, HEIGHT)
@@ -56,7 +55,7 @@ def surface(
     return Notice(text, f"{_image(shapes, text)}{''.join(legend)}<div>{say('learn.surface')}</div>")
 
 
-def _contours(grid: Points, heights: Points) -> Iterator[Points]:
+def _contours(grid: Array, heights: Array) -> Iterator[Array]:
     from contourpy import contour_generator
 
     low, high = np.nanmin(heights), np.nanmax(heights)
@@ -66,12 +65,12 @@ def _contours(grid: Points, heights: Points) -> Iterator[Points]:
         yield from map(np.asarray, generator.lines(low + (high - low) * fraction**2))
 
 
-def _line(points: Points, colour: str, width: float) -> str:
+def _line(points: Array, colour: str, width: float) -> str:
     corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
     return f'<polyline points="{corners}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
 
 
-def _marks(points: Points, mark: str, colour: str, size: int) -> str:
+def _marks(points: Array, mark: str, colour: str, size: int) -> str:
     texts = "".join(f'<text x="{x:.1f}" y="{y:.1f}" dy=".33em">{mark}</text>' for x, y in points)
     return f'<g fill="{colour}" font-size="{size}">{texts}</g>'
 

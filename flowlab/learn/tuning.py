@@ -15,7 +15,7 @@ _HIDE_DEAD_WIDGET = (
     ".jp-OutputArea-child:not(:has(.fl-sliders)):has(+ .jp-OutputArea-child .fl-below-sliders){display:none}"
 )
 
-Output = dict[str, Any]  # As a notebook stores it.
+CellOutput = dict[str, Any]  # As a notebook stores it.
 
 
 def sliders(draw: Callable[..., object], **ranges: tuple[float, ...]) -> None:
@@ -67,7 +67,7 @@ def sliders(draw: Callable[..., object], **ranges: tuple[float, ...]) -> None:
         control.continuous_update = False
 
 
-def _outputs_of(show: Callable[[], None]) -> tuple[Output, ...]:
+def _outputs_of(show: Callable[[], None]) -> tuple[CellOutput, ...]:
     """What a function prints and displays."""
     from IPython.utils.capture import capture_output
 
@@ -81,11 +81,11 @@ def _outputs_of(show: Callable[[], None]) -> tuple[Output, ...]:
     return (*printed, *displayed)
 
 
-def _stream(name: str, text: str) -> Output:
+def _stream(name: str, text: str) -> CellOutput:
     return {"output_type": "stream", "name": name, "text": text}
 
 
-def _still_of(outputs: tuple[Output, ...], name: str) -> dict[str, Any]:
+def _still_of(outputs: tuple[CellOutput, ...], name: str) -> dict[str, Any]:
     """The first picture, as HTML of the class `name`."""
     data = next((each["data"] for each in outputs if "data" in each), {"text/plain": ""})
     return data | {"text/html": f'<div class="{name}">{_as_html(data)}</div>'}

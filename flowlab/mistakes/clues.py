@@ -10,7 +10,7 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.origins.calls import Call
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.explain.naming.names import naming
-from flowlab.explain.naming.source import Place, place_of
+from flowlab.explain.naming.source import SourcePlace, written_at
 from flowlab.messages import say
 from flowlab.mistakes.call_stack import call_at
 from flowlab.mistakes.layer_names import with_weights_named
@@ -23,7 +23,7 @@ _LONGEST_QUOTE = 120
 class Clue(NamedTuple):
     """A line of the learner's that has a part in a mistake."""
 
-    place: Place
+    place: SourcePlace
     role: str  # "`V` is made here"
 
     def __str__(self) -> str:
@@ -34,9 +34,9 @@ class Clue(NamedTuple):
         return self._replace(role=with_weights_named(self.role, frame))
 
 
-def clue(where: Call | Place | None, role: str, **facts: Any) -> list[Clue]:
+def clue(where: Call | SourcePlace | None, role: str, **facts: Any) -> list[Clue]:
     """The line of a call or a place, if it is known."""
-    place = where if isinstance(where, Place) else place_of(where)
+    place = where if isinstance(where, SourcePlace) else written_at(where)
     return [] if place is None else [Clue(place, say(f"clues.{role}", **facts))]
 
 
@@ -51,7 +51,7 @@ def made(thing: Operand | Node, alias: str | None = None) -> list[Clue]:
 
 def defined(code: CodeType, name: str) -> list[Clue]:
     """The line of a function's `def`. A code object begins at its decorator."""
-    node, place = definition_of(code), place_of(call_at((code, 0)))
+    node, place = definition_of(code), written_at(call_at((code, 0)))
     if node is not None and place is not None:
         place = on_line(place, node.lineno, linecache.getline(place.file, node.lineno))
     return clue(place, "defined", name=name)

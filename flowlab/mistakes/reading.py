@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from flowlab.engine.dialects import V1
 from flowlab.engine.origins.calls import Call
 from flowlab.engine.origins.stacks import Site
-from flowlab.explain.naming.source import Place, Syntax, learner_sites, locate, place_of
+from flowlab.explain.naming.source import SourcePlace, Syntax, learner_sites, locate, written_at
 from flowlab.mistakes.call_stack import call_at, frame_of
 
 UNKNOWN: Any = object()
@@ -79,9 +79,9 @@ class Excerpt(NamedTuple):
         """Wherever its file or cell reads a name, such as `x` or `self.x`."""
         return [self.at(x) for x in self.anywhere(*NAMES) if _is_read(x) and ast.unparse(x) == name]
 
-    def assignments(self, name: str) -> list[tuple[Place, ast.stmt]]:
+    def assignments(self, name: str) -> list[tuple[SourcePlace, ast.stmt]]:
         """The statements that assign to a name: in this file, or in the cells run so far."""
-        place = place_of(self.call)
+        place = written_at(self.call)
         earlier = () if place is None or place.cell is None else _in_earlier_cells(name, place.cell)
         return [*earlier, *((self.place(node), node) for node in _assigning(name, self.syntax))]
 
@@ -113,8 +113,8 @@ class Excerpt(NamedTuple):
 
     # Any node of the same file or cell.
 
-    def place(self, node: Any) -> Place:
-        here = place_of(self.call)
+    def place(self, node: Any) -> SourcePlace:
+        here = written_at(self.call)
         assert here is not None
         return on_line(here, node.lineno, self.syntax.lines[node.lineno - 1])
 
@@ -140,7 +140,7 @@ class Excerpt(NamedTuple):
 NO_SOURCE = Excerpt(Call("", V1, None), Syntax(""), ast.Pass())
 
 
-def on_line(place: Place, line: int, text: str) -> Place:
+def on_line(place: SourcePlace, line: int, text: str) -> SourcePlace:
     """Another line of the same file or cell."""
     return place._replace(line=line, text=text.rstrip(), span=None)
 
@@ -242,11 +242,11 @@ def _assigning(name: str, syntax: Syntax) -> list[ast.stmt]:
     return _by_line(x for x in syntax.parents if isinstance(x, ast.stmt) and name in targets_of(x))
 
 
-def _in_earlier_cells(name: str, current: int) -> Iterator[tuple[Place, ast.stmt]]:
+def _in_earlier_cells(name: str, current: int) -> Iterator[tuple[SourcePlace, ast.stmt]]:
     inputs = sys.modules["IPython"].get_ipython().history_manager.input_hist_parsed
     for cell, text in enumerate(inputs):
         if cell != current and name in text:
-            syntax, start = Syntax(text), Place(f"cell {cell}", cell, 1, "", None)
+            syntax, start = Syntax(text), SourcePlace(f"cell {cell}", cell, 1, "", None)
             for node in _assigning(name, syntax):
                 yield on_line(start, node.lineno, syntax.lines[node.lineno - 1]), node
 

@@ -14,7 +14,7 @@ from flowlab.engine.planner import Plan
 from flowlab.engine.primitives import CONST, PLACEHOLDER
 from flowlab.engine.tensors import Operand, SymbolicTensor
 from flowlab.explain.diagram.build import diagram_of
-from flowlab.explain.naming.source import Place, place_of
+from flowlab.explain.naming.source import SourcePlace, written_at
 from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.wording import code
 from flowlab.messages import say
@@ -57,7 +57,7 @@ _FLAGS = {"unfed", "uninitialized", "feed", "graph", "no_value", "gradient"}
 
 
 class TracebackLine(NamedTuple):
-    place: Place
+    place: SourcePlace
     function: str
     is_library: bool
 
@@ -84,10 +84,10 @@ def frames_of(traceback: TracebackType | None) -> list[TracebackLine]:
         code, module = frame.f_code, frame.f_globals.get("__name__", "")
         if is_library(frame) or is_keras(frame):
             file, text = f"{module.replace('.', '/')}.py", linecache.getline(code.co_filename, line)
-            place = Place(file, None, line, text, None)
+            place = SourcePlace(file, None, line, text, None)
             frames.append(TracebackLine(place, code.co_name, is_library=True))
         elif is_learners(frame) and not module.startswith("IPython."):
-            own = place_of(call_at((code, entry.tb_lasti)))
+            own = written_at(call_at((code, entry.tb_lasti)))
             frames += [TracebackLine(own, code.co_name, is_library=False)] if own else []
     return frames
 

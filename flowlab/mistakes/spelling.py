@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flowlab.explain.naming.source import Place
+from flowlab.explain.naming.source import SourcePlace
 from flowlab.mistakes import reading
 
 _MOST_MEMBERS = 100
@@ -19,7 +19,7 @@ _MOST_MEMBERS = 100
 class Repair(NamedTuple):
     """A line of the learner's, and what to write in its place."""
 
-    place: Place
+    place: SourcePlace
     line: str
 
 

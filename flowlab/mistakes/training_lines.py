@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from flowlab.engine.origins.calls import Call
 from flowlab.engine.planner import Plan
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.naming.source import Place
+from flowlab.explain.naming.source import SourcePlace
 from flowlab.mistakes import reading
 from flowlab.mistakes.clues import Clue, clue
 from flowlab.mistakes.reading import Excerpt
@@ -64,7 +64,7 @@ def _may_train(step: Excerpt, handle: Tensor) -> bool:
     return not handles or any(each.key == handle.key for each in handles)
 
 
-def _rate_lines(starts: Sequence[Excerpt], running: Place) -> Iterator[Place]:
+def _rate_lines(starts: Sequence[Excerpt], running: SourcePlace) -> Iterator[SourcePlace]:
     """The lines that set a rate, among these calls and the statements behind their names, nearest first."""
     found = [(here, here.place(here.node), here.node) for here in starts]
     for _ in range(_MOST_NAMES_BETWEEN + 1):
@@ -82,10 +82,15 @@ def _parameters(here: Excerpt) -> set[str]:
     return {each.arg for function in functions for each in reading.within(function.args, ast.arg)}
 
 
-def _settings(use: Excerpt, name: str, place: Place, running: Place) -> list[tuple[Place, ast.AST]]:
+def _settings(
+    use: Excerpt, name: str, place: SourcePlace, running: SourcePlace
+) -> list[tuple[SourcePlace, ast.AST]]:
     """What has assigned to a name, or compiled the model of that name, by the time of a use of it."""
     compiles = (x for x in use.anywhere(ast.Call) if use.at(x).callee == f"{name}.compile")
-    found: list[tuple[Place, ast.AST]] = [*use.assignments(name), *((use.place(x), x) for x in compiles)]
+    found: list[tuple[SourcePlace, ast.AST]] = [
+        *use.assignments(name),
+        *((use.place(x), x) for x in compiles),
+    ]
     functions = use.enclosing(ast.FunctionDef)
     visible = [x for x in found if set(use.at(x[1]).enclosing(ast.FunctionDef)) <= set(functions)]
     local = [x for x in visible if use.at(x[1]).enclosing(ast.FunctionDef)]
@@ -93,5 +98,5 @@ def _settings(use: Excerpt, name: str, place: Place, running: Place) -> list[tup
     return sorted((x for x in local or visible if _order(x[0]) < _order(limit)), key=lambda x: _order(x[0]))
 
 
-def _order(place: Place) -> tuple[int, int]:
+def _order(place: SourcePlace) -> tuple[int, int]:
     return place.cell or 0, place.line

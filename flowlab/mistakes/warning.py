@@ -9,7 +9,7 @@ from types import CodeType
 
 from flowlab.engine import hooks
 from flowlab.engine.origins.calls import Call
-from flowlab.explain.naming.source import learner_sites, place_of
+from flowlab.explain.naming.source import learner_sites, written_at
 from flowlab.mistakes import MistakeWarning
 from flowlab.mistakes.call_stack import learners_frames
 from flowlab.mistakes.clues import Clue, clue, distinct
@@ -24,7 +24,7 @@ _held: ContextVar[list[Callable[[], None]] | None] = ContextVar("held", default=
 def warn(kind: str, where: Call | Excerpt | None, text: str, clues: Iterable[Clue] = ()) -> None:
     """Warn at a call or a piece of source, unless its line has had this kind of warning already."""
     call = where.call if isinstance(where, Excerpt) else where
-    place = where.place(where.node) if isinstance(where, Excerpt) else place_of(where)
+    place = where.place(where.node) if isinstance(where, Excerpt) else written_at(where)
     if place is None:
         return
     code = learner_sites(call)[0][0]

@@ -11,7 +11,7 @@ from flowlab.scene.diagram import Tone as Tone
 from flowlab.scene.plans import BufferChart, DeviceChart
 from flowlab.scene.sheets import Bookmark
 from flowlab.scene.sizes import SizeChart
-from flowlab.scene.values import Series, Value
+from flowlab.scene.values import Series, ShownValue
 
 # A sentence with three kinds of markup: `code`, **bold**, and [[backward:text in a tone]]. Nothing inside
 # backticks is markup. A field that is a plain `str` is always shown exactly as it is.
@@ -55,7 +55,7 @@ class Card:
 
     title: Rich = ""  # "upstream"
     symbol: Derivative | Rich = ""
-    value: Value | None = None
+    value: ShownValue | None = None
     note: Rich = ""  # "came from pen"
     tone: Tone = "forward"
     solid: bool = False  # The result.

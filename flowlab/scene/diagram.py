@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from flowlab.scene.values import Series, Value
+from flowlab.scene.values import Series, ShownValue
 
 Tone = Literal["plain", "muted", "forward", "backward", "feed", "state", "error", "pruned"]
 
@@ -43,7 +43,7 @@ Status = Literal[
 class Gradient:
     """A gradient tag, which appears at a step."""
 
-    value: Value
+    value: ShownValue
     step: int
     label: str = ""  # Beside a matrix: "∂s/∂x". On an edge it stands in for a matrix: "G @ xᵀ".
     note: str = ""  # Of a sum over turns or calls that is not yet whole: "so far, 3 of 4 shares added".
@@ -58,7 +58,7 @@ class Output:
     named: bool = True  # False shows `name` in grey, as an expression.
     shape: str = ""  # "(None, 10)"; empty for a scalar.
     dtype: str = ""
-    value: Value | None = None  # None shows `–` in a run, and the dtype in a symbolic graph.
+    value: ShownValue | None = None  # None shows `–` in a run, and the dtype in a symbolic graph.
     step: int | None = None  # The step that computes it; None if it is there from the start.
     gradients: tuple[Gradient, ...] = ()  # The sum so far, once for each share that arrives.
     fed: bool = False
@@ -72,13 +72,13 @@ class WriteTag:
     """What a run left in a variable: a tag under it, at the end of a double line from each writer."""
 
     writers: tuple[str, ...]  # Node ids.
-    value: Value | None = None  # None in a symbolic graph, or if no writer ran.
+    value: ShownValue | None = None  # None in a symbolic graph, or if no writer ran.
     step: int | None = None
     history: Series | None = None
 
 
 @dataclass(frozen=True)
-class Node:
+class DiagramNode:
     id: str
     kind: NodeKind
     symbol: str = ""  # Inside the glyph: "+", "× 2", "sum", "+= 1". The title of a summary or a box.
@@ -155,7 +155,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Diagram:
-    nodes: tuple[Node, ...]
+    nodes: tuple[DiagramNode, ...]
     edges: tuple[Edge, ...] = ()
     groups: tuple[Group, ...] = ()  # Parents before their children.
     marks: tuple[Mark, ...] = ()

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowlab.scene.scale import as_real, largest_magnitude
-from flowlab.scene.slices import Axes, Index, SliceChoice, cut, index_text
+from flowlab.scene.slices import Axes, SliceChoice, SliceIndex, cut, index_text
 
 GRID_SIDE = 4  # Up to this many rows and columns, a matrix shows its numbers.
 MOST_TILES = 3
 
-Form = Literal[
+PictureForm = Literal[
     "tiles",  # A heat map for each channel. That of a vector is a strip.
     "colour",  # Three channels as red, green and blue.
     "numbers",  # A small slice, written out.
@@ -28,7 +28,7 @@ class Picture:
 
     array: NDArray[Any]
     axes: Axes
-    form: Form = "tiles"
+    form: PictureForm = "tiles"
     scale: float | None = None  # One that it shares with others. Otherwise the tiles in view have their own.
     key: str = ""  # By which the browser swaps it for another example's. With none it stays as it is.
     truth: NDArray[Any] | None = None  # Each example's true class.
@@ -71,7 +71,7 @@ class Picture:
         rows, columns = self.plane
         return self.axes.size(rows), self.axes.size(columns)
 
-    def index(self, choice: SliceChoice) -> Index:
+    def index(self, choice: SliceChoice) -> SliceIndex:
         """Of the chosen tile."""
         index, example = list(self.axes.index(choice)), self.axes.example
         if example is not None and self.is_by_example:

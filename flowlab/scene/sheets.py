@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from flowlab.scene.diagram import Tone
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS
-from flowlab.scene.slices import Axes, Index, SliceChoice, cut, index_text
+from flowlab.scene.slices import Axes, SliceChoice, SliceIndex, cut, index_text
 
 Mask = NDArray[np.bool_]  # Of the shape of a grid's slice.
 Position = tuple[int, int]  # A row and a column of a slice.
@@ -42,7 +42,7 @@ class Grid:
     name: str
     array: NDArray[Any]
     axes: Axes
-    index: Index
+    index: SliceIndex
     tone: Tone
     scale: float
     subject: int | None = None  # What a click on a number asks about.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-Index = tuple[int | None, ...]  # A position along each axis, and None along those that a slice keeps.
+SliceIndex = tuple[int | None, ...]  # A position along each axis, and None along those that a slice keeps.
 Labels = tuple[tuple[int, tuple[str, ...]], ...]  # Some axes, with the learner's names for their positions.
 
 SMALLEST_IMAGE = 5  # The side from which a shape alone suggests an image.
@@ -62,7 +62,7 @@ class Axes:
     def labels_of(self, axis: int | None) -> tuple[str, ...]:
         return next((names for each, names in self.labels if each == axis), ())
 
-    def index(self, choice: SliceChoice, positions: Mapping[int, int] | None = None) -> Index:
+    def index(self, choice: SliceChoice, positions: Mapping[int, int] | None = None) -> SliceIndex:
         """Of the chosen slice. `positions`, by axis, overrule the choice. Past an axis's end is its last."""
         wanted = {self.example: choice.example, self.channel: choice.channel}
         wanted.update((positions or {}).items())
@@ -72,13 +72,13 @@ class Axes:
         )
 
 
-def cut(array: NDArray[Any], index: Index) -> NDArray[Any]:
+def cut(array: NDArray[Any], index: SliceIndex) -> NDArray[Any]:
     """The slice as a matrix, without a copy. A vector is one row."""
     part = array[(*(slice(None) if at is None else at for at in index), ...)]
     return part.reshape((1,) * (2 - part.ndim) + part.shape)
 
 
-def index_text(index: Index, spans: Mapping[int | None, range] | None = None) -> str:
+def index_text(index: SliceIndex, spans: Mapping[int | None, range] | None = None) -> str:
     """For example "[0, :, :, 2]", or with `spans` by axis "[0, :, :, 0:3]". The whole tensor needs none."""
     if all(at is None for at in index):
         return ""

@@ -52,8 +52,8 @@ class NumberCell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Value:
-    """A value as shown. `Value("?")` is just that text; `summarise` makes one from an array."""
+class ShownValue:
+    """A value as shown. `ShownValue("?")` is just that text; `summarise` makes one from an array."""
 
     text: str  # On one line: "−3.5", "[40, 60]", "[[1, 2], [0, 1]]"; for a large array, its range.
     exact: str = ""  # On hover: full precision, or for a large array its statistics.
@@ -86,15 +86,15 @@ def is_written_out(array: NDArray[Any]) -> bool:
     return array.ndim <= 2 and max(array.shape, default=0) <= GRID_SIDE or array.size <= 2 * GRID_SIDE
 
 
-def summarise(value: ArrayLike, scale: float | None = None, digits: int = SIGNIFICANT_DIGITS) -> Value:
+def summarise(value: ArrayLike, scale: float | None = None, digits: int = SIGNIFICANT_DIGITS) -> ShownValue:
     """What a view shows of an array. `scale` is the magnitude drawn strongest: by default, its largest."""
     array = np.asarray(value)
     if array.size == 0:
-        return Value("[]", str(array.shape))
+        return ShownValue("[]", str(array.shape))
     real = as_real(array)
     if array.ndim == 0:
         full = shorten(exact(array), LONGEST_EXACT)
-        return Value(number(array, digits), full, broken=not math.isfinite(real))
+        return ShownValue(number(array, digits), full, broken=not math.isfinite(real))
 
     matrix, real = _as_matrix(array), _as_matrix(real)
     least, most = float(real.min()), float(real.max())
@@ -103,7 +103,7 @@ def summarise(value: ArrayLike, scale: float | None = None, digits: int = SIGNIF
         scale = largest_magnitude(real) if broken or least <= MASK / 2 else max(-least, most)
     scale = scale or 1.0
     lowest = float(real.min(initial=0, where=np.isfinite(real))) if broken else least
-    summary = partial(Value, broken=broken, array=array, least=lowest)
+    summary = partial(ShownValue, broken=broken, array=array, least=lowest)
     if is_written_out(array):
         text = nested_text(array, partial(number, digits=digits))
         full = shorten(nested_text(array, exact), LONGEST_EXACT)
@@ -114,7 +114,7 @@ def summarise(value: ArrayLike, scale: float | None = None, digits: int = SIGNIF
         if cells:
             return summary(text, full, cells, entries=entries)
     if array.dtype.kind in "OSU":
-        return Value(f"[{number(array.flat[0])}, …]", say("view.strings", count=array.size))
+        return ShownValue(f"[{number(array.flat[0])}, …]", say("view.strings", count=array.size))
     is_whole = array.dtype.kind in "biu"  # As floats, large integers would lose their last digits.
     finite = real[np.isfinite(real)] if broken else real
     if broken and finite.size:

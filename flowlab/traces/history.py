@@ -3,11 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.experiments.menu import explorer_scene
 from flowlab.explain.digits import digits_apart
 from flowlab.explain.naming.names import name_of
@@ -28,7 +27,7 @@ PICK = "pick_run"
 MOST_COLUMNS = 10
 FEWEST_POINTS = 3
 
-Points = dict[int, NDArray[Any] | None]  # By the run's number.
+ByRun = dict[int, Array | None]  # By the run's number.
 
 
 class History:
@@ -118,7 +117,7 @@ class History:
         requests = tuple(map(self._pick, points))
         return [Curve(code(name), _as_series(points, current), requests, say("records.corner"))]
 
-    def _losses(self) -> tuple[str, Points] | None:
+    def _losses(self) -> tuple[str, ByRun] | None:
         """What most of the training steps differentiated."""
         losses = {run: loss for run, each in self._working.items() if (loss := loss_of(each)) is not None}
         if not losses:
@@ -127,7 +126,7 @@ class History:
         usual = max(by_name, key=lambda name: len(by_name[name]))
         return usual, {run: self._working[run].value(losses[run]) for run in by_name[usual]}
 
-    def _fetched_numbers(self) -> tuple[str, Points] | None:
+    def _fetched_numbers(self) -> tuple[str, ByRun] | None:
         """The first number that was fetched, if there are more runs than the table has room for."""
         for results in self._working.values() if len(self._working) > MOST_COLUMNS else ():
             for tensor in results_of(results):
@@ -137,7 +136,7 @@ class History:
 
     def _series(self, current: int) -> dict[int, Series]:
         """The history of each number that was logged, and of each scalar variable that this run changed."""
-        runs, points = self._working, dict[int, Points]()
+        runs, points = self._working, dict[int, ByRun]()
         for handle in changed_variables(self._results[current]):
             if _is_number(self._results[current].after(handle)):
                 points[handle.key] = {run: results.after(handle) for run, results in runs.items()}
@@ -149,7 +148,7 @@ class History:
         return {key: _as_series(values, current) for key, values in points.items() if len(runs) > 1}
 
 
-def _as_series(points: Points, current: int) -> Series:
+def _as_series(points: ByRun, current: int) -> Series:
     values = tuple(float(x.item()) if x is not None and _is_number(x) else None for x in points.values())
     return Series(values, tuple(map(str, points)), list(points).index(current) if current in points else None)
 
@@ -158,7 +157,7 @@ def _only_keeps_house(results: Results) -> bool:
     return bool(results.fetched) and all(is_housekeeping(each.call) for each in results.fetched)
 
 
-def _is_number(value: NDArray[Any] | None) -> bool:
+def _is_number(value: Array | None) -> bool:
     return value is not None and value.size == 1 and value.dtype.kind in "fiu"
 
 

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from flowlab.engine.origins.enclosures import is_aside
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.digits import Array, digits_apart
+from flowlab.engine.values import Array
+from flowlab.explain.digits import digits_apart
 from flowlab.explain.naming.names import name_of, naming
 from flowlab.explain.outline.ownership import bodies_of, is_slot
 from flowlab.explain.runs.outlined import NOT_COMPUTED

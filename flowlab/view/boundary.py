@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 from contourpy import contour_generator
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.messages import say
 from flowlab.scene.boundary import Frame, HiddenLayer, Plane
 from flowlab.scene.numbers import apart, number, shorten
@@ -19,8 +19,6 @@ from flowlab.view.svg.files import sketch
 from flowlab.view.svg.pen import code_width, outline
 from flowlab.view.svg.pieces import Piece, across, down, key, label, wrapped
 from flowlab.view.svg.portable import portable
-
-Array = NDArray[Any]
 
 SIDE, TILE, GAP, WIDTH = 320, 48, 5, 820
 MOST_POINTS = 600

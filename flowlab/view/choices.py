@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import product
 
-from flowlab.scene.diagram import Diagram, Edge, Node
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge
 from flowlab.scene.slices import SliceChoice
 from flowlab.view.html.pictures import enlarged, tip_key
 from flowlab.view.markup import join
@@ -15,7 +15,7 @@ MOST_SAVED_PICTURES = 1500  # Of all the choices together.
 FURTHEST_SAVED = 32
 
 
-def swaps(nodes: Iterable[Node], edges: Iterable[Edge], choice: SliceChoice) -> dict[str, str]:
+def swaps(nodes: Iterable[DiagramNode], edges: Iterable[Edge], choice: SliceChoice) -> dict[str, str]:
     """By key, the markup of whatever may differ from that of the first example and channel."""
     nodes = list(nodes)
     pictures = picture_key.pictures_on(nodes, edges)

@@ -11,21 +11,21 @@ from functools import cached_property
 from flowlab.scene.scene import SceneStep
 from flowlab.view.markup import Child, Json, Markup, classes, tag
 
-Span = tuple[int, int | None]  # The first step and the last, or None for "to the end".
+StepRange = tuple[int, int | None]  # The first step and the last, or None for "to the end".
 
-ALWAYS: list[Span] = [(0, None)]
+ALWAYS: list[StepRange] = [(0, None)]
 
 
-def since(step: int | None) -> list[Span]:
+def since(step: int | None) -> list[StepRange]:
     return [(step or 0, None)]
 
 
-def before(step: int | None) -> list[Span]:
+def before(step: int | None) -> list[StepRange]:
     return [(0, step - 1)] if step else []
 
 
-def at(*steps: int | None) -> list[Span]:
-    spans: list[Span] = []
+def at(*steps: int | None) -> list[StepRange]:
+    spans: list[StepRange] = []
     for step in (step for step in steps if step is not None):
         first = spans.pop()[0] if spans and spans[-1][1] == step - 1 else step
         spans.append((first, step))
@@ -52,7 +52,7 @@ class Clock:
     def first_backward(self) -> int:
         return next((index for index, step in enumerate(self.steps) if step.phase == "backward"), 0)
 
-    def styled(self, *fixed: str | bool | None, **timed: Iterable[Span]) -> Json:
+    def styled(self, *fixed: str | bool | None, **timed: Iterable[StepRange]) -> Json:
         """Attributes that give an element the `fixed` classes always, and each `timed` one for a while."""
         spans = {name: list(each) for name, each in timed.items()}
         at_overview = [name for name, each in spans.items() if any(last is None for _, last in each)]
@@ -63,7 +63,7 @@ class Clock:
         )
         return {"class_": classes(*fixed, *at_overview), "data_on": schedule or None}
 
-    def during(self, spans: Iterable[Span], *children: Child, element: str = "g") -> Markup:
+    def during(self, spans: Iterable[StepRange], *children: Child, element: str = "g") -> Markup:
         """The children, shown only for a while."""
         spans = [(first, last) for first, last in spans if last is None or (self.steps and first <= last)]
         if not spans:

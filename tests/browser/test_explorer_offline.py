@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import flowlab
 import flowlab.v1 as tf
 from flowlab.scene.blocks import Button, Field, Form, Panel, Query, Text
-from flowlab.scene.diagram import Diagram, Mark, Node, Output
+from flowlab.scene.diagram import Diagram, DiagramNode, Mark, Output
 from flowlab.scene.scene import Aside, Scene
 from flowlab.scene.values import summarise
 from flowlab.view.drawing import Drawing
@@ -169,7 +169,7 @@ def test_dark_and_korean(opened, page):
 
 
 def test_an_experiment_waits_behind_its_button_and_can_hide_a_value(opened):
-    node = Node("a", "op", "+", outputs=(Output("a:0", "a", value=summarise(42)),), status="ran")
+    node = DiagramNode("a", "op", "+", outputs=(Output("a:0", "a", value=summarise(42)),), status="ran")
     guess = Panel("Guess", (Text("What is `a`?"), Form((Field("guess", "Your answer"),))))
     marks = Mark("a:0", hides="value"), Mark("a", label="this one")
     scene = Scene(

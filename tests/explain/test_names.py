@@ -10,7 +10,7 @@ import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
 from flowlab.explain.naming.names import name_of
-from flowlab.explain.naming.source import place_of
+from flowlab.explain.naming.source import written_at
 from flowlab.traces.scenes import scene_of
 
 
@@ -71,14 +71,14 @@ def test_names_survive_without_source():
     scope = {"tf": tf}
     exec("x = tf.constant([1., 2.]); y = x * 2\na, b = tf.unstack(y)", scope)
     assert names(*(scope[name] for name in "xyab")) == list("xyab")
-    place = place_of(scope["y"].call)
+    place = written_at(scope["y"].call)
     assert (place.text, str(place)) == ("", "your code, line 1")
 
 
 def test_a_place_counts_characters_not_bytes():
     값 = tf.constant(1.0)
     결과 = 1 + 값 * 2
-    place = place_of(결과.op.inputs[1].call)
+    place = written_at(결과.op.inputs[1].call)
     assert place.text[slice(*place.span)] == "값 * 2"
     assert place.heading == "test_names.py"
 

@@ -10,8 +10,8 @@ import pytest
 
 import flowlab
 import flowlab.v1 as tf
-from flowlab.scene.diagram import Diagram, Edge, Gradient, Group, Mark, Node, Output
-from flowlab.scene.values import Value
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Gradient, Group, Mark, Output
+from flowlab.scene.values import ShownValue
 from flowlab.view.graph.picture import live_svg
 from flowlab.view.layout.rows import place
 from flowlab.view.step_markup import Clock
@@ -147,19 +147,21 @@ def random_diagram(random, long):
         sources += outputs[-1:] if long and outputs[-1:] != sources[:1] and not sources[2:] else []
         numbered = len(sources) == 2 and random.random() < 0.4
         for position, source in enumerate(sources, 1):
-            share = Gradient(Value(f"{len(edges)}{random.choice(['', '.5', '.125e−4'])}"), 0)
+            share = Gradient(ShownValue(f"{len(edges)}{random.choice(['', '.5', '.125e−4'])}"), 0)
             edges.append(Edge(source, f"n{index}", str(position) * numbered, gradient=share))
         made = tuple(
             Output(
                 f"n{index}:{port}",
                 random.choice(["x", "hid"]) + f"{index}{'abc'[port]}",
-                value=Value("3"),
-                gradients=(Gradient(Value("1"), 0),),
+                value=ShownValue("3"),
+                gradients=(Gradient(ShownValue("1"), 0),),
             )
             for port in range(random.choice([1] * 8 + [2, 3]))
         )
         group = random.choice([None, groups[2 * index // count].id]) if groups else None
-        nodes.append(Node(f"n{index}", "op" if sources else "variable", "+", "add", made, "ran", group=group))
+        nodes.append(
+            DiagramNode(f"n{index}", "op" if sources else "variable", "+", "add", made, "ran", group=group)
+        )
         outputs += [each.id for each in made]
     return Diagram(tuple(nodes), tuple(edges), tuple(groups))
 

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flowlab.scene.diagram import Diagram, Edge, Gradient, Group, Node, Output, WriteTag
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Gradient, Group, Output, WriteTag
 from flowlab.scene.values import summarise
 from flowlab.view.graph.picture import still_svg
 from flowlab.view.layout import routing
@@ -38,7 +38,7 @@ def diagrams(draw):
         writer = f"n{draw(st.integers(0, count - 1))}"
         status = draw(st.sampled_from(["ran", "ran", "cut", "symbolic"]))
         nodes.append(
-            Node(
+            DiagramNode(
                 f"n{index}",
                 kind,
                 "+",

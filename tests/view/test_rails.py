@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from flowlab.scene.diagram import Diagram, Edge, Gradient, Group, Mark, Node, Output
-from flowlab.scene.values import Value, summarise
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Gradient, Group, Mark, Output
+from flowlab.scene.values import ShownValue, summarise
 from flowlab.view.graph.picture import live_svg
 from flowlab.view.layout.rows import place
 from flowlab.view.step_markup import Clock
@@ -18,9 +18,9 @@ def unrolled(turns, weights, uses=1):
     """The share of weight `w` in turn `t` is the number `w.t5`."""
 
     def node(name, kind="op", group=None):
-        gradients = (Gradient(Value("1"), 0),)
+        gradients = (Gradient(ShownValue("1"), 0),)
         output = Output(f"{name}:0", name, value=summarise([0.5, 2]), gradients=gradients)
-        return Node(name, kind, "+", outputs=(output,), status="ran", group=group)
+        return DiagramNode(name, kind, "+", outputs=(output,), status="ran", group=group)
 
     nodes = [
         node("xs", "placeholder"),
@@ -33,7 +33,7 @@ def unrolled(turns, weights, uses=1):
         nodes += [node(f"xs[{t}]", group=f"t{t}"), node(f"h{t}", group=f"t{t}")]
         edges += [Edge("xs:0", f"xs[{t}]"), Edge(f"xs[{t}]:0", f"h{t}"), Edge(f"h{t - 1}:0", f"h{t}")]
         for index, weight in enumerate(weights):
-            edges += [Edge(f"{weight}:0", f"h{t}", gradient=Gradient(Value(f"{index}.{t}5"), 0))] * uses
+            edges += [Edge(f"{weight}:0", f"h{t}", gradient=Gradient(ShownValue(f"{index}.{t}5"), 0))] * uses
     edges.append(Edge(f"h{turns - 1}:0", "loss"))
     return Diagram((*nodes, node("loss")), tuple(edges), tuple(groups))
 

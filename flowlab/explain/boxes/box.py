@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.boxes.spans import Span
+from flowlab.explain.boxes.stints import Stint
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.walks import grouped
 from flowlab.scene.diagram import GroupKind
@@ -27,7 +27,7 @@ class Box:
     applies_gradients: bool = False  # Of a loop that does an optimizer's work.
     subtitle: str = ""  # "Dense, relu"
     turn: int | None = None  # Of a turn: the number that the names of its values take.
-    spans: list[Span] = field(default_factory=list)  # What it stands for, outermost first.
+    stints: list[Stint] = field(default_factory=list)  # What it stands for, outermost first.
     is_shared: bool = False  # Whether a box beside it reads the same weights.
     stem: str = ""  # The label that it has in common with such boxes: the `critic` of `critic(real)`.
     units: list[Unit] = field(default_factory=list)  # In order, with those of the boxes inside it.
@@ -41,7 +41,7 @@ class Box:
     @cached_property
     def declared_weights(self) -> list[Tensor] | None:
         """The weights that its layer says it has, if it says."""
-        enclosure = next((span.enclosure for span in self.spans if span.kind in ("call", "layer")), None)
+        enclosure = next((stint.enclosure for stint in self.stints if stint.kind in ("call", "layer")), None)
         weights = enclosure.weights() if enclosure and enclosure.weights else None
         return None if weights is None else [each.edge for each in weights]
 

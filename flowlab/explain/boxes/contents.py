@@ -8,7 +8,7 @@ from flowlab.engine.origins.calls import Call
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.boxes.box import CALL_KINDS, Box, Boxes, boxes_to
 from flowlab.explain.boxes.loops import loops_around
-from flowlab.explain.boxes.spans import steps_to
+from flowlab.explain.boxes.stints import waypoints_to
 from flowlab.explain.outline.glyphs import changes_variable
 from flowlab.explain.outline.units import SOURCES, Outline, Unit, is_working
 
@@ -86,15 +86,15 @@ def _beside_user(call: Call | None, user: Call | None, around: list[Box]) -> Box
     """The innermost of its user's boxes that a constant was made in."""
     if call is None or user is None or not call.levels:
         return None
-    *outer, (code, _, keys), _ = cast(list[Any], steps_to(call, call.enclosure))
-    steps = steps_to(user, user.enclosure)
-    level = steps[len(outer)] if steps[: len(outer)] == outer and steps[len(outer) :] else None
+    *outer, (code, _, keys), _ = cast(list[Any], waypoints_to(call, call.enclosure))
+    waypoints = waypoints_to(user, user.enclosure)
+    level = waypoints[len(outer)] if waypoints[: len(outer)] == outer and waypoints[len(outer) :] else None
     if not isinstance(level, tuple) or level[0] is not code or level[2] != keys:
         return None
-    if len(steps) == len(outer) + 2:
+    if len(waypoints) == len(outer) + 2:
         return next(reversed(around), None)
     loops = [loop for loop, _ in loops_around(level)]
-    return next((box for box in reversed(around) if box.kind == "turn" and box.spans[0].loop in loops), None)
+    return next((box for box in reversed(around) if box.kind == "turn" and box.stints[0].loop in loops), None)
 
 
 def _common(paths: Sequence[list[Box]]) -> list[Box]:

@@ -38,11 +38,11 @@ def name_by_boxes(boxes: Boxes, units: Sequence[Unit], outline: Outline) -> None
         if key in results and (is_repeated or _says_nothing(name, results[key])):
             outside = around[: around.index(results[key])]
             # A recurrent layer's last `h` keeps its number.
-            is_layer = any(span.is_keras_layer for span in results[key].spans)
+            is_layer = any(stint.is_keras_layer for stint in results[key].stints)
             if not (name.given and any(box.kind == "turn" for box in (around if is_layer else outside))):
                 name, around, is_repeated = Name(results[key].label, given=True), outside, True
         users = boxes.around(first_users[key]) if unit.role == "variable" and key in first_users else []
-        used_in = [box for box in users if "layer" in (box.kind, *(span.kind for span in box.spans))]
+        used_in = [box for box in users if "layer" in (box.kind, *(stint.kind for stint in box.stints))]
         if used_in and (own := getattr(tensor.variable, "name_in_layer", "")):
             name = Name(f"self.{own}", given=True)
         is_attribute = bool(used_in) and name.text.startswith("self.")
@@ -68,14 +68,14 @@ def _is_at_top(name: Name, around: Sequence[Box], source: Box | None) -> bool:
     """Whether a value got its name outside every box, perhaps as the result of the call that is its `source`."""
     if not around or around[0] is not source:
         return not around
-    targets = (target_of([span.site]) for span in around[0].spans if span.site)
+    targets = (target_of([stint.site]) for stint in around[0].stints if stint.site)
     return any(target and target.name == name.text for target in targets)
 
 
 def _says_nothing(name: Name, source: Box) -> bool:
     """Whether a result has no name, or only that of the input: `x = self.fc1(x)`. A short formula says something."""
     if name.given:
-        return any(is_argument(name.text, span) for span in source.spans)
+        return any(is_argument(name.text, stint) for stint in source.stints)
     return source.kind == "layer" or name.text.isidentifier()
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from flowlab.engine.nodes import Operation
 from flowlab.engine.origins.enclosures import Enclosure
-from flowlab.explain.boxes.spans import Span
+from flowlab.explain.boxes.stints import Stint
 from flowlab.explain.naming.names import called, function_word
 from flowlab.explain.naming.source import locate
 from flowlab.explain.naming.targets import target_of
@@ -27,17 +27,17 @@ class Title(NamedTuple):
     word: str = ""  # The function's name, which is its subtitle if it goes by another.
 
 
-def title_of(spans: Sequence[Span], *, is_layer: bool, is_shared: bool) -> Title:
+def title_of(stints: Sequence[Stint], *, is_layer: bool, is_shared: bool) -> Title:
     """The title of a box that stands for some calls, layers and scopes.
 
     A single layer goes by its result, as in `fc1 = dense(x)`. A whole network goes by its function.
     """
-    scopes = [span.name for span in spans if span.kind == "scope"]
-    calls = [span for span in spans if span.kind in ("call", "layer")]
+    scopes = [stint.name for stint in stints if stint.kind == "scope"]
+    calls = [stint for stint in stints if stint.kind in ("call", "layer")]
     if not calls:
         return Title(scopes)
     first, node = calls[0], _call_at(calls[0])
-    enclosures = [span.enclosure for span in calls if span.enclosure]
+    enclosures = [stint.enclosure for stint in calls if stint.enclosure]
     given = [each.name for each in enclosures if each.is_named] or scopes or _name_argument(node)
     subtitle = enclosures[0].subtitle if enclosures else ""
     if (held := _object_name(first, node)) is not None:
@@ -71,8 +71,8 @@ def told_apart(titles: Sequence[Title]) -> list[str]:
     return labels
 
 
-def _call_at(span: Span) -> ast.Call | None:
-    node = None if span.site is None else locate(span.site).node
+def _call_at(stint: Stint) -> ast.Call | None:
+    node = None if stint.site is None else locate(stint.site).node
     return node if isinstance(node, ast.Call) else None
 
 
@@ -82,20 +82,20 @@ def _name_argument(node: ast.Call | None) -> list[str]:
     return [each.value for each in values if isinstance(each, ast.Constant) and isinstance(each.value, str)]
 
 
-def _target(span: Span) -> list[str]:
+def _target(stint: Stint) -> list[str]:
     """The name that its result was given, unless that only carries a value along, as in `x = dense(x)`."""
-    target = None if span.site is None else target_of([span.site])
-    if span.site is None or target is None:
+    target = None if stint.site is None else target_of([stint.site])
+    if stint.site is None or target is None:
         return []
-    syntax, _, node = locate(span.site)
+    syntax, _, node = locate(stint.site)
     scope = next((x for x in syntax.around(node) if isinstance(x, ast.FunctionDef | ast.Module)), None)
     # `conv1` is the layer's name even if `conv1 = pool(conv1)` follows.
     is_reused = _assignments(scope)[target.name] > 1 and not re.search(r"\d", target.name)
-    return [] if is_reused or is_argument(target.name, span) else [target.name.removeprefix("self.")]
+    return [] if is_reused or is_argument(target.name, stint) else [target.name.removeprefix("self.")]
 
 
-def is_argument(name: str, span: Span) -> bool:
-    node = _call_at(span)
+def is_argument(name: str, stint: Stint) -> bool:
+    node = _call_at(stint)
     return node is not None and any(isinstance(each, ast.Name) and each.id == name for each in ast.walk(node))
 
 
@@ -119,7 +119,7 @@ def _with_arguments(name: str, node: ast.Call | None) -> list[str]:
     return [text] if 0 < len(text) <= LONGEST_TITLE else []
 
 
-def _function_name(calls: Sequence[Span], node: ast.Call | None) -> str:
+def _function_name(calls: Sequence[Stint], node: ast.Call | None) -> str:
     first = calls[0]
     if first.enclosure is not None:
         return first.enclosure.name
@@ -129,26 +129,26 @@ def _function_name(calls: Sequence[Span], node: ast.Call | None) -> str:
         return scope if scope.startswith(f"{word}_") else word
     if first.holder is not None and first.kind == "layer":
         return function_word(first.holder.call)
-    names = [span.code.co_name if span.code else span.name for span in calls]
+    names = [stint.code.co_name if stint.code else stint.name for stint in calls]
     written = "" if node is None else ast.unparse(node.func).rpartition(".")[2]
     is_written = written.isidentifier() and (written in names or names[0] == "<lambda>")
     return written if is_written else _class_of(first) or names[0].strip("<>")
 
 
-def _class_of(span: Span) -> str:
-    *owners, name = (span.code.co_qualname if span.code else span.name).split(".")
+def _class_of(stint: Stint) -> str:
+    *owners, name = (stint.code.co_qualname if stint.code else stint.name).split(".")
     return owners[-1] if name in _CALL_METHODS and owners and owners[-1] != "<locals>" else ""
 
 
-def _object_name(span: Span, node: ast.Call | None) -> str | None:
+def _object_name(stint: Stint, node: ast.Call | None) -> str | None:
     """What the learner's code calls the object that was called. None if it was a function."""
-    enclosure = span.enclosure
+    enclosure = stint.enclosure
     if enclosure is not None:
         if held := _attribute_name(enclosure):
             return held
         if not enclosure.levels and called(enclosure.call) not in _CALL_METHODS:
             return None
-    elif (span.code.co_name if span.code else span.name) not in _CALL_METHODS:
+    elif (stint.code.co_name if stint.code else stint.name) not in _CALL_METHODS:
         return None
     callee = None if node is None else node.func
     if isinstance(callee, ast.Attribute) and callee.attr in _CALL_METHODS:
@@ -156,7 +156,7 @@ def _object_name(span: Span, node: ast.Call | None) -> str | None:
     if not isinstance(callee, ast.Name | ast.Attribute | ast.Subscript):
         return None
     text = ast.unparse(callee).removeprefix("self.")
-    for turn in span.turns:
+    for turn in stint.turns:
         text = with_counter(text, turn.variable, turn.key)
     return None if text == "self" else shorten(text, LONGEST_TITLE)
 

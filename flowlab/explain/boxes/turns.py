@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.static_values import constant_value
 from flowlab.explain.boxes.loops import Statement, loop_at, variables_of
-from flowlab.explain.boxes.spans import Span
+from flowlab.explain.boxes.stints import Stint
 from flowlab.explain.naming.names import STAGED, called, function_word, spelt_code
 from flowlab.explain.outline.labels import loop_names
 from flowlab.messages import say
 from flowlab.ops.math.arithmetic import ADD, ADD_V2
 
 
-def loop_word(loop: Span) -> str:
+def loop_word(loop: Stint) -> str:
     """What a loop is called if no function or scope lends it a name: "for t", "while", "rnn"."""
     if loop.enclosure is not None and loop.enclosure.name:
         return loop.enclosure.name
@@ -35,7 +35,7 @@ def _own_name(loop: Node) -> str:
     return outer[-1] if outer and called(loop.call) != "while_loop" else ""
 
 
-def loop_subtitle(loop: Span, turns: Sequence[Span]) -> str:
+def loop_subtitle(loop: Stint, turns: Sequence[Stint]) -> str:
     count = turns[-1].number + 1 if turns and loop.holder is not None else len(turns)
     match _statement(loop):
         case ast.For(body=[ast.Assign() | ast.AugAssign() as only]) | ast.While(body=[ast.Assign() as only]):
@@ -43,7 +43,7 @@ def loop_subtitle(loop: Span, turns: Sequence[Span]) -> str:
     return say("boxes.turns", count=count)
 
 
-def turn_labels(turns: Sequence[Span]) -> list[tuple[str, int]]:
+def turn_labels(turns: Sequence[Stint]) -> list[tuple[str, int]]:
     """For each turn, its label, and the number that the names of its values take: "t = 2" and 2."""
     if turns and turns[0].holder is not None:
         name, start = _counter(turns[0].holder) or ("t", 0)
@@ -59,7 +59,7 @@ def turn_labels(turns: Sequence[Span]) -> list[tuple[str, int]]:
     ]
 
 
-def _statement(loop: Span) -> Statement | None:
+def _statement(loop: Stint) -> Statement | None:
     if loop.loop is not None:
         return loop.loop.statement
     is_named = loop.enclosure and loop.enclosure.name

@@ -26,8 +26,8 @@ from flowlab.explain.runs.turn_names import stem_of
 from flowlab.explain.walks import collected
 from flowlab.explain.wording import parameters_text
 from flowlab.messages import say
-from flowlab.scene.diagram import Diagram, Edge, Group, Mark, Node, Output, WriteTag
-from flowlab.scene.values import Series, Value, summarise
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Group, Mark, Output, WriteTag
+from flowlab.scene.values import Series, ShownValue, summarise
 
 MOST_PINNED = 12
 
@@ -119,10 +119,10 @@ class _Builder:
         value = self.outlined.value(self.fed.get(tensor.key, tensor))
         return glyphs.shape_text(tensor.dims if value is None else value.shape)
 
-    def _node(self, unit: Unit, box: Box | None) -> Node:
+    def _node(self, unit: Unit, box: Box | None) -> DiagramNode:
         outlined = self.outlined
         symbol, kind = glyphs.symbol_of(unit, self.outline), glyphs.kind_of(unit)
-        return Node(
+        return DiagramNode(
             unit.id,
             kind,
             symbol,
@@ -168,13 +168,15 @@ class _Builder:
             return False
         return isinstance(tensor, PlacedTensor) and turn.label == f"{stem_of(tensor)} = {value - 1}"
 
-    def _shown(self, tensor: Tensor, unit: Unit) -> Value | None:
+    def _shown(self, tensor: Tensor, unit: Unit) -> ShownValue | None:
         if not self.outlined.has_run:  # Only a constant knows its value beforehand.
             is_known = unit.main and unit.main.definition is CONST and tensor.key not in self.wanted
             return summarise(unit.main.attrs["value"]) if unit.main and is_known else None
         if self.outlined.shown(tensor) is NOT_COMPUTED:
             return None
-        return Value(say("outline.summary")) if glyphs.makes_summary(unit) else self.pictures.value(tensor)
+        return (
+            ShownValue(say("outline.summary")) if glyphs.makes_summary(unit) else self.pictures.value(tensor)
+        )
 
     def _edges(self, unit: Unit) -> Iterator[Edge]:
         """A wire from every variable to an initializer, or to an update by hand, would hide the graph."""

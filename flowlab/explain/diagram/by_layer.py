@@ -63,4 +63,6 @@ def _heights(boxes: Collection[Box]) -> dict[Box, int]:
 
 def _is_librarys(box: Box) -> bool:
     """The learner wrote such a layer as one call, and never saw its ops."""
-    return any(span.kind == "layer" and (span.enclosure is None or span.enclosure.call) for span in box.spans)
+    return any(
+        stint.kind == "layer" and (stint.enclosure is None or stint.enclosure.call) for stint in box.stints
+    )

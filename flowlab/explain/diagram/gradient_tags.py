@@ -3,12 +3,10 @@
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import replace
-from typing import Any
-
-from numpy.typing import NDArray
 
 from flowlab.engine.backward import Backward
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.boxes.box import Box
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.units import Unit
@@ -29,7 +27,7 @@ class GradientTags:
     def __init__(self, outlined: OutlinedRun) -> None:
         self._outlined = outlined
         self._tags: dict[int, dict[int, Gradient]] = defaultdict(dict)  # By the edge's key, then by step.
-        self._totals: dict[tuple[Backward, int], NDArray[Any]] = {}
+        self._totals: dict[tuple[Backward, int], Array] = {}
         self._shares: dict[tuple[Unit, int], list[Arrival]] = defaultdict(list)
         self._ends: dict[tuple[Backward, int], list[int]] = {}  # The step that completes each box's share.
         timeline = outlined.timeline

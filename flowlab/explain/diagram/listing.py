@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from flowlab.engine.origins.enclosures import around
-from flowlab.explain.boxes.spans import written_for
-from flowlab.explain.naming.source import Place, place_at, place_of
+from flowlab.explain.boxes.stints import written_for
+from flowlab.explain.naming.source import SourcePlace, place_at, written_at
 from flowlab.explain.outline.units import Unit, is_working
 from flowlab.explain.places import original_node
 from flowlab.explain.reasons import absence_of
@@ -24,7 +24,7 @@ class SourceIndex:
 
     def __init__(self, outlined: OutlinedRun) -> None:
         self._outlined = outlined
-        self.places: dict[Unit, Place] = {}
+        self.places: dict[Unit, SourcePlace] = {}
         self._indices: dict[Unit, int] = {}
         sources: dict[tuple[str, int | None], dict[int, list[Unit]]] = defaultdict(lambda: defaultdict(list))
         for unit in outlined.units:
@@ -32,7 +32,7 @@ class SourceIndex:
             if place is not None and place.text and unit not in outlined.leftovers:
                 self.places[unit] = place
                 sources[place.file, place.cell][place.line].append(unit)
-        calling: dict[tuple[str, int | None, int], tuple[Place, list[Unit]]] = {}
+        calling: dict[tuple[str, int | None, int], tuple[SourcePlace, list[Unit]]] = {}
         for place, units in _calling_lines(outlined):
             if place.text:
                 calling.setdefault(place[:3], (_dedented(place), []))[1].extend(units)
@@ -62,7 +62,7 @@ class SourceIndex:
         shown = list(enumerate(self.listing.lines))[start : start + EXCERPT_LINES]
         return (CodeListing(tuple(replace(x, note="", tone=tone if at in own else None) for at, x in shown)),)
 
-    def _line(self, place: Place, units: list[Unit], *, is_own: bool) -> CodeLine:
+    def _line(self, place: SourcePlace, units: list[Unit], *, is_own: bool) -> CodeLine:
         outlined = self._outlined
         statuses = {outlined.status(unit) for unit in units}
         is_fed = any(outlined.results.is_fed(tensor) for unit in units for tensor in unit.outputs)
@@ -74,19 +74,23 @@ class SourceIndex:
         return CodeLine(place.line, place.text[:LONGEST_LINE], note, is_dim, tone)
 
 
-def _place(unit: Unit) -> Place | None:
+def _place(unit: Unit) -> SourcePlace | None:
     written = written_for(original_node(unit.main)) if unit.main else None
-    place = place_at(*written) if written else place_of(unit.call)
+    place = place_at(*written) if written else written_at(unit.call)
     return place and _dedented(place)
 
 
-def _calling_lines(outlined: OutlinedRun) -> Iterator[tuple[Place, list[Unit]]]:
+def _calling_lines(outlined: OutlinedRun) -> Iterator[tuple[SourcePlace, list[Unit]]]:
     """The lines that call a function or a layer, each with some ops that the call made."""
     for box in outlined.boxes:
         units = list(filter(is_working, box.units))
-        for span in box.spans if units and units[0].call else ():
-            if span.kind in ("call", "layer") and span.site and not getattr(span.enclosure, "written", None):
-                yield place_at(span.site, getattr(units[0].call, "cell", None)), units
+        for stint in box.stints if units and units[0].call else ():
+            if (
+                stint.kind in ("call", "layer")
+                and stint.site
+                and not getattr(stint.enclosure, "written", None)
+            ):
+                yield place_at(stint.site, getattr(units[0].call, "cell", None)), units
     for unit in filter(is_working, outlined.units):
         for each in around(unit.main.enclosure if unit.main else None):
             if each.kind == "layer" and each.written:
@@ -98,7 +102,7 @@ def _note(kind: str, units: list[Unit], outlined: OutlinedRun) -> str:
     return say(f"reasons.line_{kind}" if absence == "unneeded" else f"reasons.{absence}")
 
 
-def _dedented(place: Place) -> Place:
+def _dedented(place: SourcePlace) -> SourcePlace:
     """The lines that open blocks are not listed, so an indent would say nothing."""
     indent = len(place.text) - len(place.text.lstrip())
     span = place.span and (max(place.span[0] - indent, 0), place.span[1] - indent)

@@ -8,9 +8,9 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.runs.axes.classes import Classes
 from flowlab.explain.runs.axes.labels import labels_on
@@ -21,17 +21,17 @@ from flowlab.scene.diagram import Gradient
 from flowlab.scene.pictures import Picture
 from flowlab.scene.scale import largest_magnitude
 from flowlab.scene.slices import SMALLEST_IMAGE, Axes
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 
 
 class Pictures:
     def __init__(self, outlined: OutlinedRun) -> None:
         self._outlined = outlined
         self._keys = map(str, count())
-        self._gradients: dict[Hashable, tuple[Gradient, Value]] = {}
+        self._gradients: dict[Hashable, tuple[Gradient, ShownValue]] = {}
         self._share_scales: dict[int, float] = {}
 
-    def value(self, tensor: Tensor) -> Value:
+    def value(self, tensor: Tensor) -> ShownValue:
         outlined, array = self._outlined, self._outlined.value(tensor)
         if array is None or not array.ndim:
             return outlined.shown(tensor)
@@ -61,8 +61,8 @@ class Pictures:
         ]
 
     def _pictured(
-        self, tensor: Tensor, array: NDArray[Any], scale: float | None, *, is_gradient: bool
-    ) -> Value:
+        self, tensor: Tensor, array: Array, scale: float | None, *, is_gradient: bool
+    ) -> ShownValue:
         value, meanings = self._outlined.summary(array, scale), self._outlined.meanings
         if value.is_uniform or not array.size or array.dtype.kind in "OSU":
             return value
@@ -172,7 +172,7 @@ class Pictures:
         return {place: largest_magnitude(*each) for place, each in alike.items()}
 
 
-def _is_photograph(array: NDArray[Any], axes: Axes) -> bool:
+def _is_photograph(array: Array, axes: Axes) -> bool:
     """Three channels in one of the usual ranges. Any others have signs or sizes that colours would hide."""
     if not (axes.is_image and axes.size(axes.channel) == 3 and array.dtype.kind in "iuf"):
         return False

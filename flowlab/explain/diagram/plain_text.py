@@ -6,7 +6,7 @@ from typing import TypeVar
 from flowlab.explain.walks import collected
 from flowlab.explain.wording import listed, plain
 from flowlab.messages import say
-from flowlab.scene.diagram import Diagram, Group, Node, Output
+from flowlab.scene.diagram import Diagram, DiagramNode, Group, Output
 from flowlab.scene.scene import SceneStep
 
 MOST_LINES = 60
@@ -55,7 +55,7 @@ def _diagram_lines(diagram: Diagram) -> list[str]:
     return list(lines.values())
 
 
-def _node_line(node: Node, inputs: list[str], awaited: list[str]) -> str:
+def _node_line(node: DiagramNode, inputs: list[str], awaited: list[str]) -> str:
     outputs = node.outputs[:MOST_OUTPUTS]
     facts = [node.formula or (node.caption or node.symbol) + (f"({plain(listed(inputs))})" if inputs else "")]
     facts += [say("outline.after", names=plain(listed(awaited)))] if awaited else []
@@ -72,15 +72,15 @@ def _node_line(node: Node, inputs: list[str], awaited: list[str]) -> str:
     return f"{name}: {'; '.join(filter(None, facts))}"
 
 
-def _value(output: Output, node: Node) -> str:
+def _value(output: Output, node: DiagramNode) -> str:
     kind = output.dtype if node.status == "symbolic" else ""
     value = "" if output.value is None else f"= {output.value.text}"
     return " ".join(filter(None, (kind, output.shape, value)))
 
 
-def groups_around(item: Node | Group, groups: Mapping[str, Group]) -> list[Group]:
+def groups_around(item: DiagramNode | Group, groups: Mapping[str, Group]) -> list[Group]:
     """Outermost first. `groups` are by id."""
-    outer = item.group if isinstance(item, Node) else item.parent
+    outer = item.group if isinstance(item, DiagramNode) else item.parent
     return [] if outer is None else [*groups_around(groups[outer], groups), groups[outer]]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from flowlab.explain.boxes.box import CALL_KINDS, Box
 from flowlab.explain.diagram.nesting import Nesting
-from flowlab.explain.naming.source import place_of
+from flowlab.explain.naming.source import written_at
 from flowlab.explain.outline.glyphs import function_of
 from flowlab.explain.outline.units import SOURCES, Unit, is_working
 from flowlab.explain.walks import collected, grouped
@@ -23,7 +23,7 @@ MOST_LAYERS = 16
 KEPT_AT_ENDS = 2
 STRETCHES = 4  # A long sequence folds into this many boxes, each of which may fold in the same way.
 
-Item = tuple[Unit | Box, Unit]  # Something at the top of the picture, and the last unit in it.
+TopItem = tuple[Unit | Box, Unit]  # Something at the top of the picture, and the last unit in it.
 
 
 def shorten_rows(nesting: Nesting, boxes: Collection[Box]) -> None:
@@ -49,7 +49,7 @@ def _fold_row(nesting: Nesting, row: list[Box], parent: Box | None) -> None:
 def fold_statements(nesting: Nesting, most_ranks: int) -> None:
     """Fold the lines of code with most ops, one box a line, provided that this is enough."""
     loose = (x for x in nesting.units if x.role == "op" and not nesting.box_of[x] and x not in nesting.pinned)
-    lines = collected(((place.file, place.line), unit) for unit in loose if (place := place_of(unit.call)))
+    lines = collected(((place.file, place.line), unit) for unit in loose if (place := written_at(unit.call)))
     statements = sorted((units for units in lines.values() if units[1:]), key=len, reverse=True)
     before = dict(nesting.box_of)
     for units in statements[:MOST_RANKS]:
@@ -63,7 +63,7 @@ def fold_statements(nesting: Nesting, most_ranks: int) -> None:
 def stack_siblings(nesting: Nesting) -> None:
     """Boxes in a row with one name, such as layer_1, layer_2 and layer_3, become "layer × 3"."""
 
-    def stem(item: Item) -> str:
+    def stem(item: TopItem) -> str:
         box = item[0]
         label = box.label if isinstance(box, Box) and box.kind in ("scope", "layer") else ""
         return re.sub(r"_?\d+$", "", label)
@@ -73,7 +73,7 @@ def stack_siblings(nesting: Nesting) -> None:
             fold_stretches(nesting, items, nesting.fold(dict(items), f"{name} × {len(items)}", "scope"))
 
 
-def top_items(nesting: Nesting) -> list[Item]:
+def top_items(nesting: Nesting) -> list[TopItem]:
     """What could still be folded, in the order it was written. A source goes with its first user."""
     place = {unit: index for index, unit in enumerate(nesting.units)}
     for unit in reversed(nesting.units):
@@ -88,7 +88,7 @@ def top_items(nesting: Nesting) -> list[Item]:
     return list(items.items())
 
 
-def fold_stretches(nesting: Nesting, items: list[Item], parent: Box | None) -> None:
+def fold_stretches(nesting: Nesting, items: list[TopItem], parent: Box | None) -> None:
     """Cut a long sequence into a few stretches, each ending at a name of the learner's if one is near."""
     if len(items) <= (MOST_RANKS if parent is None else MOST_RANKS_UNCHAINED):
         return
@@ -103,7 +103,7 @@ def fold_stretches(nesting: Nesting, items: list[Item], parent: Box | None) -> N
         fold_stretches(nesting, stretch, nesting.fold(dict(stretch), label, "chain", parent))
 
 
-def _stretch_end(items: list[Item], named: Collection[Unit], ideal: int, leeway: int) -> int:
+def _stretch_end(items: list[TopItem], named: Collection[Unit], ideal: int, leeway: int) -> int:
     """The nearest end that follows a named result, or at least does not part a source from its user."""
 
     def faults(end: int) -> tuple[bool, bool, int, int]:

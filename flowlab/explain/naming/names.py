@@ -20,7 +20,7 @@ from flowlab.engine.slices import IndexedSlices, SlicedGradient
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.explain.naming.source import learner_sites, locate, syntax_of
-from flowlab.explain.naming.targets import Path, subscripts, target_of
+from flowlab.explain.naming.targets import ResultPath, subscripts, target_of
 from flowlab.messages import say
 from flowlab.ops.variables.access import READ
 from flowlab.ops.variables.variable import Variable
@@ -104,7 +104,7 @@ def call_of(backward: Backward) -> Call | None:
     return None if last is None else last.call
 
 
-def path_in_result(thing: Tensor | Node) -> Path | None:
+def path_in_result(thing: Tensor | Node) -> ResultPath | None:
     """Where a tensor or an operation lies in what its call returned, or None if it stayed inside the call."""
     thing = vars(thing).get("original", thing)
     call = thing.call
@@ -290,7 +290,7 @@ def _meanings(backward: Backward) -> dict[int, _Meaning]:
     return meanings
 
 
-def assigned(call: Call | None, path: Path) -> Name | None:
+def assigned(call: Call | None, path: ResultPath) -> Name | None:
     target = None if _is_unwritten(call) else target_of(own_sites(call), path)
     return None if target is None else Name(target.name.replace("`", "'"), True, target.is_global)
 
@@ -305,10 +305,10 @@ def spelt_code(node: ast.AST | None) -> str:
 
 
 @lru_cache(maxsize=1)
-def _paths(call: Call) -> dict[int, Path]:
+def _paths(call: Call) -> dict[int, ResultPath]:
     """By identity, the path to each thing that a call returned. A call's outputs are asked about together."""
-    paths: dict[int, Path] = {}
-    pending: list[tuple[Any, Path]] = [(call.result, ())]
+    paths: dict[int, ResultPath] = {}
+    pending: list[tuple[Any, ResultPath]] = [(call.result, ())]
     while pending:
         value, path = pending.pop()
         if nest.is_nested(value):

@@ -15,7 +15,7 @@ from flowlab.explain.naming.cells import cell_that_defined
 from flowlab.messages import say
 
 # First and last line, first and last column.
-Position = tuple[int | None, int | None, int | None, int | None]
+CodeRange = tuple[int | None, int | None, int | None, int | None]
 
 _CALLERS = (
     ast.Call,
@@ -30,7 +30,7 @@ _CALLERS = (
 _TESTS = ast.If, ast.While  # Python may place a comparison at the whole statement that it is the test of.
 
 
-class Place(NamedTuple):
+class SourcePlace(NamedTuple):
     """Where the learner wrote a call. `text` is empty if the source cannot be had."""
 
     file: str  # For telling sources apart. Never show it: a cell's is a temporary path.
@@ -67,7 +67,7 @@ class Syntax:
         while node in self.parents:
             yield (node := self.parents[node])
 
-    def node_at(self, position: Position) -> ast.expr | ast.stmt | None:
+    def node_at(self, position: CodeRange) -> ast.expr | ast.stmt | None:
         line, last_line, column, last_column = position
         nodes = self._ending_at.get((last_line, last_column), [])
         exact = (node for node in nodes if (node.lineno, node.col_offset) == (line, column))
@@ -80,7 +80,7 @@ class Syntax:
 
 class Located(NamedTuple):
     syntax: Syntax
-    position: Position
+    position: CodeRange
     node: ast.expr | ast.stmt | None
 
 
@@ -107,13 +107,13 @@ def syntax_of(call: Call | None) -> ast.AST | None:
     return locate(sites[0]).node if sites else None
 
 
-def place_of(call: Call | None) -> Place | None:
+def written_at(call: Call | None) -> SourcePlace | None:
     """The innermost line of the learner's that led to a call."""
     sites = learner_sites(call)
     return None if call is None or not sites else place_at(sites[0], call.cell)
 
 
-def place_at(site: Site, running_cell: int | None) -> Place:
+def place_at(site: Site, running_cell: int | None) -> SourcePlace:
     code = site[0]
     syntax, (line, last_line, start, end), _ = locate(site)
     line = line or code.co_firstlineno
@@ -121,7 +121,7 @@ def place_at(site: Site, running_cell: int | None) -> Place:
     span = None
     if text and start is not None:
         span = _characters(text, start), _characters(text, end) if last_line == line else len(text)
-    return Place(code.co_filename, cell_that_defined(code, running_cell), line, text, span)
+    return SourcePlace(code.co_filename, cell_that_defined(code, running_cell), line, text, span)
 
 
 def _characters(text: str, byte_count: int | None) -> int:
@@ -129,7 +129,7 @@ def _characters(text: str, byte_count: int | None) -> int:
 
 
 @lru_cache(maxsize=1024)
-def _read(filename: str, code: CodeType) -> tuple[Syntax, list[Position]]:
+def _read(filename: str, code: CodeType) -> tuple[Syntax, list[CodeRange]]:
     """Equal code objects may come from different files, so the file's name is part of the key."""
     return _syntax("".join(linecache.getlines(filename))), list(code.co_positions())
 

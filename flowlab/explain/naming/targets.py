@@ -11,7 +11,7 @@ from typing import NamedTuple
 from flowlab.engine.origins.stacks import Site
 from flowlab.explain.naming.source import Syntax, locate
 
-Path = tuple[int | str, ...]  # The indices and keys that lead from a value to the tensor inside it.
+ResultPath = tuple[int | str, ...]  # The indices and keys that lead from a value to the tensor inside it.
 
 _REPEATED = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.For, ast.While
 
@@ -25,10 +25,10 @@ class _Fate(NamedTuple):
     """What one function does with a value: it names it, returns it, or both."""
 
     name: str | None = None
-    returned: Path | None = None
+    returned: ResultPath | None = None
 
 
-def target_of(sites: Sequence[Site], path: Path = ()) -> Target | None:
+def target_of(sites: Sequence[Site], path: ResultPath = ()) -> Target | None:
     """The outermost name given to the part `path` of the value that was computed at `sites[0]`."""
     target = None
     for site in sites:
@@ -45,7 +45,7 @@ def target_of(sites: Sequence[Site], path: Path = ()) -> Target | None:
 
 
 @lru_cache(maxsize=4096)
-def _follow(syntax: Syntax, node: ast.AST, path: Path) -> _Fate:
+def _follow(syntax: Syntax, node: ast.AST, path: ResultPath) -> _Fate:
     """Climb from an expression to the statement that takes its value."""
     while not isinstance(node, ast.AugAssign):
         match parent := syntax.parents.get(node):
@@ -74,7 +74,7 @@ def _follow(syntax: Syntax, node: ast.AST, path: Path) -> _Fate:
     return _assigned(syntax, node, node.target, path)
 
 
-def _assigned(syntax: Syntax, statement: ast.AST, target: ast.expr, path: Path) -> _Fate:
+def _assigned(syntax: Syntax, statement: ast.AST, target: ast.expr, path: ResultPath) -> _Fate:
     while isinstance(target, ast.Tuple | ast.List):
         starred = any(isinstance(item, ast.Starred) for item in target.elts)
         if starred or not path or not isinstance(path[0], int) or path[0] >= len(target.elts):
@@ -87,7 +87,7 @@ def _assigned(syntax: Syntax, statement: ast.AST, target: ast.expr, path: Path) 
     return _Fate(name + subscripts(path), None if returned is None else (*returned, *path))
 
 
-def _returned_as(syntax: Syntax, statement: ast.AST, name: str) -> Path | None:
+def _returned_as(syntax: Syntax, statement: ast.AST, name: str) -> ResultPath | None:
     """Where in its function's result a local name ends up, if this statement is the last to assign it."""
     function = next((each for each in syntax.around(statement) if isinstance(each, _REPEATED)), None)
     if not isinstance(function, ast.FunctionDef):
@@ -105,7 +105,7 @@ def _returned_as(syntax: Syntax, statement: ast.AST, name: str) -> Path | None:
     return None
 
 
-def _read_bytecode(site: Site, path: Path) -> _Fate:
+def _read_bytecode(site: Site, path: ResultPath) -> _Fate:
     """With no source, as under `exec`, the instructions after the call still hold a plain name."""
     code, offset = site
     instructions = _instructions(code)
@@ -128,5 +128,5 @@ def _instructions(code: CodeType) -> list[dis.Instruction]:
     return [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
 
 
-def subscripts(path: Path) -> str:
+def subscripts(path: ResultPath) -> str:
     return "".join(f"[{index!r}]" for index in path)

@@ -26,7 +26,7 @@ LONGEST_LABEL = 12
 
 Kind = Literal["feed", "transfer", "op", "fetch"]
 
-Key = tuple[Kind, str, Hashable]
+StationKey = tuple[Kind, str, Hashable]
 
 
 def device_panel(plan: OutlinedPlan) -> Panel:
@@ -73,10 +73,10 @@ class _Chart:
         self.operations = [x for x in self.final.operations if x.does_work or not sent.isdisjoint(x.outputs)]
         self.is_bundled = len(self.operations) + len(self.transfers) > MOST_SINGLE
         # By a station's key: its kind and its device, then what tells it from others like it.
-        self.members: dict[Key, dict[Hashable, None]] = defaultdict(dict)
-        self.reads: dict[Key, dict[Key, None]] = defaultdict(dict)
-        self.made_at: dict[SymbolicTensor, Key] = {}
-        self.crossings: dict[Key, int] = {}  # The most transfers on a path to it.
+        self.members: dict[StationKey, dict[Hashable, None]] = defaultdict(dict)
+        self.reads: dict[StationKey, dict[StationKey, None]] = defaultdict(dict)
+        self.made_at: dict[SymbolicTensor, StationKey] = {}
+        self.crossings: dict[StationKey, int] = {}  # The most transfers on a path to it.
 
     def chart(self, text: str) -> DeviceChart:
         host = self.final.host
@@ -99,13 +99,13 @@ class _Chart:
         lanes = tuple(Lane(_short(each), "" if each == HOST else say("plans.planned")) for each in self.lanes)
         return DeviceChart(text, lanes, stations, say("plans.send"), say("plans.receive"))
 
-    def _on(self, device: str, tensor: SymbolicTensor) -> Key | None:
+    def _on(self, device: str, tensor: SymbolicTensor) -> StationKey | None:
         """Where a device gets a tensor. None for a constant or a variable of its own."""
         if (transfer := self.transfers.get((tensor, device))) is None:
             return self.made_at.get(tensor)
         return self._add("transfer", f"{transfer.source} {device}", transfer, [self.made_at.get(tensor)])
 
-    def _add(self, kind: Kind, where: str, member: Hashable, reads: list[Key | None]) -> Key:
+    def _add(self, kind: Kind, where: str, member: Hashable, reads: list[StationKey | None]) -> StationKey:
         before = [each for each in reads if each]
         crossings = max((self.crossings[each] for each in before), default=0) + (kind == "transfer")
         key = kind, where, crossings if self.is_bundled else member
@@ -114,7 +114,7 @@ class _Chart:
         self.crossings[key] = crossings
         return key
 
-    def _station(self, key: Key, reads: tuple[int, ...]) -> Station:
+    def _station(self, key: StationKey, reads: tuple[int, ...]) -> Station:
         kind, members = key[0], list(self.members[key])
         label = say(f"plans.{kind}_bundle", count=len(members)) if members[1:] else self._label(members[0])
         transfers = [each for each in members if isinstance(each, Transfer)]

@@ -23,10 +23,10 @@ from flowlab.explain.wording import circled
 from flowlab.messages import say
 from flowlab.scene.diagram import (
     Diagram,
+    DiagramNode,
     Edge,
     Group,
     Mark,
-    Node,
     NodeKind,
     Output,
     Section,
@@ -112,7 +112,7 @@ class Optimized:
         nodes = _in_order(nodes, edges) if self.added else nodes
         return _renamed(Diagram(tuple(nodes), tuple(edges), self.written.groups), present)
 
-    def _node(self, node: Node, fetched: set[str | None]) -> Node:
+    def _node(self, node: DiagramNode, fetched: set[str | None]) -> DiagramNode:
         outputs = tuple(replace(each, fetched=each.id in fetched) for each in node.outputs)
         write = node.write and WriteTag(tuple(map(self._writer, node.write.writers)))
         node = replace(node, outputs=outputs, status="symbolic", reason="", write=write)
@@ -182,7 +182,7 @@ class Optimized:
             is_ordered = len(sources) > 1 and not op.node.has("commutes")
             yield from (Edge(each, name, str(at) * is_ordered) for at, each in enumerate(sources, 1))
 
-    def _added_node(self, op: Instruction, name: str, fetched: set[str | None]) -> Node:
+    def _added_node(self, op: Instruction, name: str, fetched: set[str | None]) -> DiagramNode:
         """An op that a learner's own pass built."""
         statement = self.plan.statement(op, self.final)
         outputs = tuple(
@@ -191,10 +191,10 @@ class Optimized:
             for id in [f"{name}:{x.value_index}"]
         )
         symbol = op.definition.symbol or type_word(op.node)
-        return Node(name, "op", symbol, outputs=outputs, about=say("plans.added"))
+        return DiagramNode(name, "op", symbol, outputs=outputs, about=say("plans.added"))
 
 
-def _in_order(nodes: list[Node], edges: list[Edge]) -> list[Node]:
+def _in_order(nodes: list[DiagramNode], edges: list[Edge]) -> list[DiagramNode]:
     """Each node after those that it reads, and otherwise as they were written."""
     owners = {name: node.id for node in nodes for name in (node.id, *(each.id for each in node.outputs))}
     before, depths = collected((edge.target, owners[edge.source]) for edge in edges), Counter[str]()
@@ -208,7 +208,7 @@ def _renamed(diagram: Diagram, present: set[str]) -> Diagram:
     by_id = {group.id: group for group in diagram.groups}
     kinds = collected((group.id, node.kind) for node in diagram.nodes for group in groups_around(node, by_id))
 
-    def renamed(node: Node) -> Node:
+    def renamed(node: DiagramNode) -> DiagramNode:
         writers = tuple(left_id(each) for each in node.write.writers if each in present) if node.write else ()
         return replace(
             node,

@@ -1,10 +1,8 @@
 """A backward pass that leaves no mark: its nodes go into a graph of their own, or are computed at once."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.backward import backpropagate
 from flowlab.engine.context import overriding
@@ -14,11 +12,9 @@ from flowlab.engine.slices import SlicedGradient
 from flowlab.engine.state import State
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
-from flowlab.engine.values import Value, settled
+from flowlab.engine.values import Array, Value, settled
 from flowlab.explain.runs.rerunning import rerun, unobserved
 from flowlab.explain.runs.results import array_in
-
-Array = NDArray[Any]
 
 
 class Scratch(Subgraph):

@@ -4,7 +4,7 @@ from collections import Counter
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.boxes.spans import Span
+from flowlab.explain.boxes.stints import Stint
 from flowlab.explain.boxes.turns import turn_labels
 from flowlab.explain.places import Place, PlacedNode, PlacedTensor, original_node, original_tensor, place_of
 from flowlab.explain.runs.opening import OpenedResults
@@ -48,5 +48,5 @@ def drawn_names(outlined: OutlinedRun) -> dict[tuple[int, Place], str]:
 
 def turns_of(place: Place) -> str:
     """The turns that a place is in, as their boxes are titled: "i = 0, t = 2"."""
-    turns = (Span("turn", holder=x.holder, number=x.iteration - 1) for x in place if x.iteration is not None)
+    turns = (Stint("turn", holder=x.holder, number=x.iteration - 1) for x in place if x.iteration is not None)
     return ", ".join(turn_labels([each])[0][0] for each in turns)

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.backward import Backward
 from flowlab.engine.graph import Graph
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.boxes.finding import boxes_of
 from flowlab.explain.boxes.local_names import name_by_boxes, name_by_results, name_gradients, number_repeats
 from flowlab.explain.naming.names import Name, bracketed
@@ -29,14 +28,14 @@ from flowlab.ops.variables.access import READ
 from flowlab.scene.diagram import Status
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS, number
 from flowlab.scene.slices import Axes
-from flowlab.scene.values import Value, summarise
+from flowlab.scene.values import ShownValue, summarise
 
 MOST_NODES = 5000  # Of the forward graph, literals included. Beyond this, a picture shows only the end.
 LAST_NODES = 5  # Literals and reads of variables apart.
 MOST_LAST = 20  # With them.
 
-NOT_COMPUTED = Value("–")
-NOT_NUMBERS = Value("{…}")  # What only kernels can read, such as a list of tensors or a data set.
+NOT_COMPUTED = ShownValue("–")
+NOT_NUMBERS = ShownValue("{…}")  # What only kernels can read, such as a list of tensors or a data set.
 
 
 class OutlinedRun:
@@ -61,7 +60,7 @@ class OutlinedRun:
         self.has_run = results is not None
         self.results = results or Results()
         self.subjects = subjects  # What was fetched, or is on show.
-        self._summaries: dict[object, tuple[NDArray[Any], Value]] = {}
+        self._summaries: dict[object, tuple[Array, ShownValue]] = {}
         self._target_names: dict[Backward, str] = {}
         self.wanted = dict.fromkeys(filter(None, map(outline.unit, subjects)))
         taking_part = [unit for unit in outline.units if self._status(unit) not in ("unneeded", "symbolic")]
@@ -94,17 +93,17 @@ class OutlinedRun:
     def status(self, unit: Unit) -> Status:
         return "leftover" if unit in self.leftovers else self._status(unit)
 
-    def value(self, tensor: Tensor) -> NDArray[Any] | None:
+    def value(self, tensor: Tensor) -> Array | None:
         value = self.results.value(tensor)
         if value is None and tensor.key in self.outline.literals:
             return np.asarray(self.outline.literals[tensor.key])
         return value
 
-    def operand(self, node: Node, tensor: Tensor) -> NDArray[Any] | None:
+    def operand(self, node: Node, tensor: Tensor) -> Array | None:
         """An input's value as the node found it."""
         return self.value(tensor) if tensor.variable is None else self.results.operand(node, tensor)
 
-    def array(self, tensor: Tensor) -> NDArray[Any]:
+    def array(self, tensor: Tensor) -> Array:
         """The value of a tensor that is known to have one."""
         value = self.value(tensor)
         assert value is not None
@@ -114,7 +113,7 @@ class OutlinedRun:
         """What the axes of a tensor that has a value are for. Its gradient has the same."""
         return self.meanings.axes(tensor, self.array(tensor).shape)
 
-    def shown(self, tensor: Tensor, digits: int = SIGNIFICANT_DIGITS, by: Node | None = None) -> Value:
+    def shown(self, tensor: Tensor, digits: int = SIGNIFICANT_DIGITS, by: Node | None = None) -> ShownValue:
         """The tensor's value, summarised. Given `by`, as that node found it."""
         value = self.value(tensor) if by is None else self.operand(by, tensor)
         if value is None:
@@ -122,8 +121,8 @@ class OutlinedRun:
         return self.summary(value, digits=digits)
 
     def summary(
-        self, array: NDArray[Any], scale: float | None = None, digits: int = SIGNIFICANT_DIGITS
-    ) -> Value:
+        self, array: Array, scale: float | None = None, digits: int = SIGNIFICANT_DIGITS
+    ) -> ShownValue:
         """An array, summarised once however many steps show it."""
         if array.ndim == 0:
             return summarise(array, digits=digits)
@@ -138,11 +137,11 @@ class OutlinedRun:
         value, shown = self.value(tensor), self.shown(tensor, digits, by)
         return shown.text if value is None else spelt(value, shown)
 
-    def total(self, arrivals: Iterable[Arrival]) -> NDArray[Any]:
+    def total(self, arrivals: Iterable[Arrival]) -> Array:
         """The sum of some shares of a gradient."""
         return np.asarray(np.add.reduce([self.array(each.share.value) for each in arrivals]))
 
-    def weight(self, backward: Backward, target: Tensor) -> NDArray[Any] | None:
+    def weight(self, backward: Backward, target: Tensor) -> Array | None:
         """The gradient that a pass began with at a target, if it has one."""
         seeds = [value for each in seeds_of(backward, target) if (value := self.value(each)) is not None]
         return np.asarray(np.add.reduce(seeds)) if seeds else None
@@ -224,7 +223,7 @@ def _outline(
     return Outline(kept, shown, calls, results.split_calls, results.hidden | left_out)
 
 
-def spelt(array: NDArray[Any], summary: Value | None = None) -> str:
+def spelt(array: Array, summary: ShownValue | None = None) -> str:
     """An array in a line of text. A large one gives its shape and range: [32×10: −1.02 … 1.28]."""
     summary = summary or summarise(array)
     return f"[{'×'.join(map(str, array.shape))}: {summary.text}]" if summary.is_large else summary.text

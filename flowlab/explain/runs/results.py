@@ -6,7 +6,6 @@ from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.eager.updates import Writes
 from flowlab.engine import slices
@@ -21,6 +20,7 @@ from flowlab.engine.slices import SlicedGradient
 from flowlab.engine.state import Cell
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.naming.names import name_of
 from flowlab.explain.outline.ownership import bodies_of
 from flowlab.explain.runs.rerunning import rerun
@@ -63,7 +63,7 @@ class Results:
         self._fed_keys: set[int] = set()
         self._captures: set[Node] = set()
 
-    def value(self, tensor: Tensor) -> NDArray[Any] | None:
+    def value(self, tensor: Tensor) -> Array | None:
         """The tensor's value, or None if it has none. A variable's is the one that the run found in it."""
         if isinstance(tensor, SlicedGradient) and tensor.key not in self._values:
             if (whole := tensor.array(self.value)) is None:
@@ -98,7 +98,7 @@ class Results:
         ends = [target.key for backward in self.passes for target in backward.targets]
         return any(birth(node) < max(ends, default=0) for node in self.writes if node.outputs)
 
-    def operand(self, node: Node, tensor: Tensor) -> NDArray[Any] | None:
+    def operand(self, node: Node, tensor: Tensor) -> Array | None:
         """An input's value as a node found it. A variable may have been changed earlier in the run."""
         if tensor.variable is None:
             return self.value(tensor)
@@ -117,14 +117,14 @@ class Results:
     def fetch_names(self) -> tuple[str, ...]:
         return tuple(map(name_of, self.fetched[:MOST_NAMED_FETCHES]))
 
-    def written(self, handle: Tensor) -> NDArray[Any] | None:
+    def written(self, handle: Tensor) -> Array | None:
         """The last value that the run gave a variable, if it gave it any. A fed one's feed takes its writes."""
         if self.is_fed_instead(handle):
             return None
         writes = (write for writes in reversed(self.writes.values()) for write in writes)
         return next((array_in(write.new) for write in writes if write.handle.key == handle.key), None)
 
-    def after(self, handle: Tensor) -> NDArray[Any] | None:
+    def after(self, handle: Tensor) -> Array | None:
         """What a variable held when the run ended, whether or not the run used it."""
         written, found = self.written(handle), self._found.get(handle.key, self._values.get(handle.key))
         return array_in(found) if written is None else written
@@ -262,7 +262,7 @@ def seeds_of(backward: Backward, tensor: Tensor) -> list[Tensor]:
     return backward.shares[tensor.key][:count] if count else []
 
 
-def slope_of(share: Share, value_of: Callable[[Tensor], NDArray[Any] | None]) -> NDArray[Any] | None:
+def slope_of(share: Share, value_of: Callable[[Tensor], Array | None]) -> Array | None:
     """The local derivative that an elementwise op's share was worked out with."""
     local = share.local
     return value_of(local) if isinstance(local, Tensor) else None if local is None else np.asarray(local)
@@ -273,7 +273,7 @@ def runs_of(body: Any, recordings: Iterable[Recording]) -> list[Recording]:
     return [run for run in recordings if any(x.graph is body for x in (*run.plan.feeds, *run.plan.fetches))]
 
 
-def array_in(value: Any) -> NDArray[Any] | None:
+def array_in(value: Any) -> Array | None:
     """A recorded value as an array. None for a variable with no value, and for what only kernels can read."""
     value = value.value if isinstance(value, Cell) else value
     return np.asarray(value) if isinstance(value, np.ndarray | np.generic) else None

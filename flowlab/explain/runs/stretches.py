@@ -36,7 +36,7 @@ class Stretch:
 
     def node(self, outlined: OutlinedRun) -> Node:
         """The loop, `cond` or call that ran it. Where Python did, the node that ends it."""
-        holders = (span.holder for span in reversed(self.box.spans) if span.kind != "layer")
+        holders = (stint.holder for stint in reversed(self.box.stints) if stint.kind != "layer")
         ending = outlined.timeline.moments[self.last if self.backward is None else self.first]
         return next(filter(None, holders), original_node(ending.node))
 

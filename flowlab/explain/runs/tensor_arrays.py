@@ -13,14 +13,14 @@ from flowlab.ops.control_flow.slots import COUNT
 from flowlab.ops.control_flow.tensor_array import ALL, NEW, READ, WRITE
 from flowlab.ops.identity import IDENTITY
 
-Content = tuple[PlacedTensor, int | None]  # The tensor in a slot, or the tensor and which of its rows.
+SlotContent = tuple[PlacedTensor, int | None]  # The tensor in a slot, or the tensor and which of its rows.
 
 
 def without_tensor_arrays(
     nodes: Sequence[PlacedNode], results: Sequence[PlacedTensor], decisions: list[PlacedTensor]
 ) -> list[PlacedNode]:
     """The indices relied on join `decisions`. An array stays if a slot was filled out of sight, or not at all."""
-    arrays: dict[int, dict[int, Content]] = {}
+    arrays: dict[int, dict[int, SlotContent]] = {}
     plain: list[PlacedNode] = []
     for node in nodes:
         definition = node.definition
@@ -53,7 +53,7 @@ def without_tensor_arrays(
     return kept[::-1]
 
 
-def _read(node: PlacedNode, contents: Sequence[Content]) -> list[PlacedNode]:
+def _read(node: PlacedNode, contents: Sequence[SlotContent]) -> list[PlacedNode]:
     (output,) = node.outputs
     if not node.inputs[1].dims:
         return [_element(node, contents[0], output)]
@@ -66,7 +66,7 @@ def _read(node: PlacedNode, contents: Sequence[Content]) -> list[PlacedNode]:
     return [*slices, node.instead(PACK, parts, output, axis=0)]
 
 
-def _element(node: PlacedNode, content: Content, output: PlacedTensor) -> PlacedNode:
+def _element(node: PlacedNode, content: SlotContent, output: PlacedTensor) -> PlacedNode:
     tensor, row = content
     if row is None:
         return node.instead(IDENTITY, [tensor], output)

@@ -25,10 +25,10 @@ from flowlab.scene.scene import Scene
 MOST_UNFOLDED = 80  # Gradient nodes. More than this start as one node.
 MOST_VARIABLES = 40
 
-Element = SymbolicTensor | Operation
+GraphElement = SymbolicTensor | Operation
 
 
-def elements_scene(elements: Sequence[Element]) -> Scene:
+def elements_scene(elements: Sequence[GraphElement]) -> Scene:
     """The subgraph that some tensors and operations depend on."""
     ends = [each.op if isinstance(each, SymbolicTensor) else each for each in elements]
     ops = ancestors(ends)
@@ -91,7 +91,7 @@ def outline_scene(outlined: OutlinedRun, title: str, about: Panel, summary: str 
     return Scene(text, title, summary=summary or count, diagram=diagram, overview=overview)
 
 
-def _described(element: Element) -> str:
+def _described(element: GraphElement) -> str:
     name = f"**{code(name_of(element))}**"
     if isinstance(element, Node):
         return name
@@ -99,7 +99,7 @@ def _described(element: Element) -> str:
     return " ".join(filter(None, (name, shape or "", code(element.dtype.base_dtype.name))))
 
 
-def _about(elements: Sequence[Element], outlined: OutlinedRun) -> Panel:
+def _about(elements: Sequence[GraphElement], outlined: OutlinedRun) -> Panel:
     """What this is, what it needs, and how to get a value from it."""
     first = elements[0]
     names = [name_of(each) for each in elements[:4]]

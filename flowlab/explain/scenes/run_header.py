@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine import nest
 from flowlab.engine.nodes import Operation
 from flowlab.engine.run.recording import Occasion, Run
 from flowlab.engine.tensors import SymbolicTensor
+from flowlab.engine.values import Array
 from flowlab.explain.naming.names import derivative, name_of, naming
 from flowlab.explain.naming.source import syntax_of
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
@@ -97,11 +97,11 @@ def _written_feed(written: ast.AST | None, name: str) -> str:
     return next((ast.unparse(value) for key, value in pairs if key and ast.unparse(key) == name), "...")
 
 
-def _literal(array: NDArray[Any]) -> str:
+def _literal(array: Array) -> str:
     return nested_text(array, lambda each: exact(each).removesuffix(".0"))
 
 
-def _python(array: NDArray[Any]) -> str:
+def _python(array: Array) -> str:
     text = _literal(array)
     return re.sub(r"\b(nan|inf)\b", r"float('\1')", text) if array.dtype.kind == "f" else text
 

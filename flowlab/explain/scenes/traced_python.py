@@ -11,7 +11,7 @@ from flowlab.engine.nodes import Operation
 from flowlab.engine.origins.stacks import OTHERS_CODE, Site
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.subgraph import Subgraph
-from flowlab.explain.boxes.spans import steps_to
+from flowlab.explain.boxes.stints import waypoints_to
 from flowlab.explain.diagram.listing import LONGEST_LINE
 from flowlab.explain.naming.names import STAGED
 from flowlab.explain.naming.source import Syntax, locate, place_at
@@ -98,8 +98,8 @@ class _Trace:
     def _sites(self, op: Operation) -> list[Site]:
         """The learner's frames inside the function, innermost first."""
         graph = self.concrete.graph
-        steps = steps_to(op.call, op.enclosure, graph.call, graph.enclosure)
-        return [each[:2] for each in reversed(steps) if isinstance(each, tuple)]
+        waypoints = waypoints_to(op.call, op.enclosure, graph.call, graph.enclosure)
+        return [each[:2] for each in reversed(waypoints) if isinstance(each, tuple)]
 
 
 class _Function:

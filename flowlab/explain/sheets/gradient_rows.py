@@ -11,7 +11,7 @@ from flowlab.explain.elements.element import Element, Products, Read
 from flowlab.explain.elements.values import value_element
 from flowlab.explain.runs.rerunning import unobserved
 from flowlab.explain.runs.results import slope_of
-from flowlab.explain.sheets.grids import ADDS, Cutter, Row, marks, outlining
+from flowlab.explain.sheets.grids import ADDS, Cutter, GridRow, marks, outlining
 from flowlab.explain.sheets.matrix_rows import gradient_factors, is_product
 from flowlab.explain.sheets.subjects import Subject
 from flowlab.explain.wording import code
@@ -25,7 +25,7 @@ MOST_SHARES = 3
 LONGEST_FORMULA = 28
 
 
-def gradient_row(element: Element, subject: Subject, cutter: Cutter) -> Row:
+def gradient_row(element: Element, subject: Subject, cutter: Cutter) -> GridRow:
     result = cutter.result(subject, element.index)
     if len(element.products) > 1:
         row = _shares(element, cutter)
@@ -43,7 +43,7 @@ def use_of(products: Products, gradients: Gradients) -> Use | None:
     return None if node is None else (gradients.backward.visits[gradients.order[node]], products.position)
 
 
-def routing(values: Grid, upstream: Grid) -> Row:
+def routing(values: Grid, upstream: Grid) -> GridRow:
     """The winners among some values get the gradient."""
     return [values, Operator(","), upstream, Operator("→", say("sheets.route"))]
 
@@ -53,13 +53,13 @@ def is_brief(*matrices: Numbers) -> bool:
     return all(max(x.shape) <= 6 and (np.abs(x) < 100).all() and (x == x.round()).all() for x in matrices)
 
 
-def _shares(element: Element, cutter: Cutter) -> Row:
+def _shares(element: Element, cutter: Cutter) -> GridRow:
     """The largest shares of a tensor that was used several times. The arithmetic has the others."""
     source, gradients = element.source, element.source.gradients
     assert gradients is not None
     uses = {at: use for at, each in enumerate(element.products) if (use := use_of(each, gradients))}
     shown = sorted(sorted(uses, key=lambda at: -abs(element.products[at].share))[:MOST_SHARES])
-    row: Row = []
+    row: GridRow = []
     for place in shown:
         share = cutter.subjects.share(source, [uses[place]], place)
         grid = cutter.plain(share, element.index, is_partial=True, note=element.products[place].label)
@@ -68,7 +68,7 @@ def _shares(element: Element, cutter: Cutter) -> Row:
     return [*row[:-1], Operator(ADDS, say("sheets.add_more", count=others)) if others else Operator("=")]
 
 
-def _through_one(element: Element, products: Products, result: Grid, cutter: Cutter) -> Row:
+def _through_one(element: Element, products: Products, result: Grid, cutter: Cutter) -> GridRow:
     *factors, arriving = products.columns
     if arriving.read is None or products.node is None:
         return []
@@ -87,7 +87,7 @@ def _through_one(element: Element, products: Products, result: Grid, cutter: Cut
         local, is_whole = [slope], True
     elif not is_whole and not local:
         local = _forward_operands(element, products.node, arriving.read, cutter)
-    row: Row = [term for each in local for term in (each, Operator("×" if is_whole else ","))]
+    row: GridRow = [term for each in local for term in (each, Operator("×" if is_whole else ","))]
     if products.by_example is not None and products.terms.shape[1:] == upstream.matrix.shape:
         return [*row, upstream, *_by_example(element, products, upstream, result, cutter)]
     if products.terms.size > 1 and is_whole:
@@ -130,7 +130,9 @@ def _slope(element: Element, products: Products, arriving: Read, upstream: Grid)
     return replace(alike, role=say("steps.local"), note=note)
 
 
-def _by_example(element: Element, products: Products, upstream: Grid, result: Grid, cutter: Cutter) -> Row:
+def _by_example(
+    element: Element, products: Products, upstream: Grid, result: Grid, cutter: Cutter
+) -> GridRow:
     """A filter's gradient: a term for each position, their sum for one example, and then for all."""
     example, count = example_of(products, cutter), len(products.terms)
     terms = products.terms[example]
@@ -138,7 +140,7 @@ def _by_example(element: Element, products: Products, upstream: Grid, result: Gr
     note = say("sheets.zeros", count=zeros, total=terms.size) if zeros else ""
     each = Grid("", terms, Axes.plain(terms.shape), (None, None), "backward", 0)
     each = replace(each, role=say("sheets.terms"), note=note, idle=terms == 0, focus=upstream.focus)
-    row: Row = [Operator("="), each]
+    row: GridRow = [Operator("="), each]
     if not is_brief(terms, result.matrix) or (share := _one_example(element, products, example)) is None:
         return [*row, Operator(ADDS, say("sheets.add_with_examples", count=count))]
     part = replace(result, name="", array=share, subject=None, is_partial=True, chosen=None)

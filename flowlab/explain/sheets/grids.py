@@ -11,9 +11,9 @@ from flowlab.explain.elements.element import Products, Read
 from flowlab.explain.sheets.subjects import Subject, Subjects
 from flowlab.scene.scale import as_real, is_masked, largest_magnitude
 from flowlab.scene.sheets import Grid, Look, Mask, Operator, Position
-from flowlab.scene.slices import Axes, Index, cut
+from flowlab.scene.slices import Axes, SliceIndex, cut
 
-Row = list[Grid | Operator]
+GridRow = list[Grid | Operator]
 ADDS = "─⊕→"
 
 
@@ -98,7 +98,7 @@ def position_of(index: Sequence[int], axes: Axes) -> Position:
     return row, column
 
 
-def telling_index(subject: Subject, index: Index, example: int) -> tuple[int, ...]:
+def telling_index(subject: Subject, index: SliceIndex, example: int) -> tuple[int, ...]:
     """In a slice, the first `nan`, or else the largest number, or for an update the largest change."""
     axes, real = subject.axes, as_real(cut(subject.source.array, index))
     if subject.old is not None and subject.old.shape == axes.shape:
@@ -117,7 +117,7 @@ def telling_index(subject: Subject, index: Index, example: int) -> tuple[int, ..
     return tuple(found[axis] if at is None else at for axis, at in enumerate(index))
 
 
-def scaled(row: Row) -> tuple[Grid | Operator, ...]:
+def scaled(row: GridRow) -> tuple[Grid | Operator, ...]:
     """A row's gradients share one scale, as do a variable's old and new values."""
     grids = [each for each in row if isinstance(each, Grid)]
 

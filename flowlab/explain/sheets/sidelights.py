@@ -8,14 +8,14 @@ from flowlab.engine.element_rule import unflat
 from flowlab.explain.elements.element import Element, Products
 from flowlab.explain.runs.rerunning import unobserved
 from flowlab.explain.sheets.gradient_rows import is_brief, routing
-from flowlab.explain.sheets.grids import Cutter, Row, scaled
+from flowlab.explain.sheets.grids import Cutter, GridRow, scaled
 from flowlab.messages import say
 from flowlab.ops.element_rules.probing import pulled
 from flowlab.scene.sheets import Grid, Sidelight
 from flowlab.scene.slices import cut
 
 
-def why_sparse(row: Row, cutter: Cutter) -> Sidelight | None:
+def why_sparse(row: GridRow, cutter: Cutter) -> Sidelight | None:
     """With grids where they are small; otherwise in words alone."""
     upstream = next((each for each in row if isinstance(each, Grid) and each.name == "G"), None)
     if upstream is None or upstream.subject is None or not upstream.axes.is_image:

@@ -8,7 +8,7 @@ import numpy as np
 from flowlab.explain.digits import MOST_IN_ARRAY, digits_apart
 from flowlab.explain.elements.element import Element, Products, Read
 from flowlab.explain.outline.glyphs import infix_of
-from flowlab.explain.sheets.grids import ADDS, Cutter, Row, marks
+from flowlab.explain.sheets.grids import ADDS, Cutter, GridRow, marks
 from flowlab.explain.sheets.matrix_rows import factors, is_product
 from flowlab.explain.sheets.subjects import Subject
 from flowlab.explain.wording import separated
@@ -20,7 +20,7 @@ from flowlab.train.update_rules import GRADIENT_DESCENT
 MOST_OPERANDS = 4
 
 
-def value_row(element: Element, subject: Subject, cutter: Cutter) -> Row:
+def value_row(element: Element, subject: Subject, cutter: Cutter) -> GridRow:
     result = cutter.result(subject, element.index)
     if subject.tone == "state":
         return _update_row(element, subject, result, cutter)
@@ -31,7 +31,7 @@ def value_row(element: Element, subject: Subject, cutter: Cutter) -> Row:
     return _listed([_operand(*each, cutter) for each in _arrays_read(element)], result)
 
 
-def _expression(element: Element, result: Grid, cutter: Cutter) -> Row:
+def _expression(element: Element, result: Grid, cutter: Cutter) -> GridRow:
     """The operands with the op's own sign between them, if it has one. A layer's is `x @ kernel + bias`."""
     node, reads = element.node, element.operands
     if node is None or not len(reads) == len(node.inputs) <= MOST_OPERANDS:
@@ -39,7 +39,7 @@ def _expression(element: Element, result: Grid, cutter: Cutter) -> Row:
     grids, sign = [_operand(each, element, cutter) for each in reads], infix_of(node)
     if is_product(node, *grids, result):
         grids, sign = factors(node, *grids), "@"
-    row: Row = separated(grids, Operator(sign)) if sign else []
+    row: GridRow = separated(grids, Operator(sign)) if sign else []
     inner = [each for each in element.inner if each.operands]
     if not inner:
         return row
@@ -48,7 +48,7 @@ def _expression(element: Element, result: Grid, cutter: Cutter) -> Row:
     return [*product, *row[1:]] if product else []
 
 
-def _listed(operands: list[Grid], result: Grid) -> Row:
+def _listed(operands: list[Grid], result: Grid) -> GridRow:
     return [*separated(operands, Operator(",")), Operator("→"), result] if operands else [result]
 
 
@@ -84,7 +84,7 @@ def _factor(read: Read, reader: Element) -> tuple[Read, Products] | None:
     return None
 
 
-def _update_row(element: Element, subject: Subject, result: Grid, cutter: Cutter) -> Row:
+def _update_row(element: Element, subject: Subject, result: Grid, cutter: Cutter) -> GridRow:
     """The old value and the new get as many digits as it takes to tell the chosen two apart."""
     node, old, digits = element.node, subject.old, result.digits
     assert node is not None

@@ -12,7 +12,7 @@ import numpy as np
 from flowlab.engine.backward import Backward
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.runs.backpropagation import Array
+from flowlab.engine.values import Array
 from flowlab.explain.walks import makers
 from flowlab.ops.variables.access import READ
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.explain.digits import USUAL, added, digits_for
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.glyphs import function_of
@@ -112,14 +112,12 @@ def _through_slope(arrival: Arrival, cards: GradientCards) -> Part:
     return Part((equation, adding), f"{fact}, {cards.fraction(arrival)} = {summed}")
 
 
-def _summed(copies: NDArray[Any], shape: tuple[int, ...]) -> Any:
+def _summed(copies: Array, shape: tuple[int, ...]) -> Any:
     padded = (1,) * (copies.ndim - len(shape)) + shape
     return copies.sum(tuple(axis for axis, size in enumerate(padded) if size == 1))
 
 
-def _local(
-    arrival: Arrival, cards: GradientCards, slope: NDArray[Any] | None, digits: int
-) -> tuple[Card, str]:
+def _local(arrival: Arrival, cards: GradientCards, slope: Array | None, digits: int) -> tuple[Card, str]:
     """The local derivative as a card, with its formula in names and in numbers, and as text."""
     outlined, node = cards.outlined, arrival.visit.node
     value = NOT_COMPUTED if slope is None else outlined.summary(slope, digits=digits)

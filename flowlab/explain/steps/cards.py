@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
-
-from numpy.typing import NDArray
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.digits import USUAL, Precision
 from flowlab.explain.naming.names import expression
 from flowlab.explain.outline.glyphs import formula_of, shape_text
@@ -50,7 +48,7 @@ def chained(sides: Iterable[str], result: str, digits: Precision = USUAL) -> str
     return f"{' = '.join(written)} {digits.sign} {result}" if written else result
 
 
-def rounding_note(digits: Precision, result: NDArray[Any] | None) -> list[Block]:
+def rounding_note(digits: Precision, result: Array | None) -> list[Block]:
     """Why an equation of single numbers says ≈."""
     if digits.sign != "≈" or result is None or result.size > 1:
         return []

@@ -1,12 +1,12 @@
 """Back through a box whose ops form one chain, as a single equation: local × local × upstream = downstream."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.digits import digits_for
 from flowlab.explain.outline.glyphs import function_of
 from flowlab.explain.outline.units import Unit
@@ -20,8 +20,6 @@ from flowlab.messages import say
 from flowlab.scene.blocks import Card, Equation
 
 MOST_FACTORS = 3
-
-Array = NDArray[Any]
 
 
 class _Link(NamedTuple):

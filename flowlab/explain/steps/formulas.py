@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.digits import USUAL, Precision, digits_for
 from flowlab.explain.wording import fields_in
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS
@@ -48,8 +48,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 def formula_digits(
     formula: str,
     node: Node,
-    value_of: Callable[[Tensor], NDArray[Any] | None],
-    result: NDArray[Any] | None,
+    value_of: Callable[[Tensor], Array | None],
+    result: Array | None,
     least: int = SIGNIFICANT_DIGITS,
 ) -> Precision:
     """The digits at which a formula, with the node's numbers in it, gives the result. Usual ones if it is no sum."""
@@ -57,7 +57,7 @@ def formula_digits(
     if tree is None or result is None:
         return USUAL
 
-    def work(*operands: NDArray[Any]) -> Any:
+    def work(*operands: Array) -> Any:
         names = dict(zip(fields, operands, strict=True))
         return _worked(tree, {"π": np.pi, "cast": lambda x: x.astype(result.dtype), **names})
 

@@ -2,12 +2,10 @@
 
 import math
 from dataclasses import replace
-from typing import Any
-
-from numpy.typing import NDArray
 
 from flowlab.engine.backward import Backward
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.naming.names import bracketed, derivative
 from flowlab.explain.runs.outlined import NOT_COMPUTED, OutlinedRun
 from flowlab.explain.runs.timeline import Arrival, Back
@@ -17,7 +15,7 @@ from flowlab.ops.linalg.matrix_product import MAT_MUL
 from flowlab.scene.blocks import Card, Derivative
 from flowlab.scene.numbers import SIGNIFICANT_DIGITS, number
 from flowlab.scene.scale import largest_magnitude
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 
 # In a longer run each gradient keeps its own scale, so that it is summarised once and the view comes quickly.
 MOST_SCALED_STEPS = 120
@@ -36,7 +34,7 @@ class GradientCards:
         is_long = len(outlined.timeline.moments) > MOST_SCALED_STEPS
         self._scale = None if is_long else largest_magnitude(*arrays)
 
-    def shown(self, gradient: NDArray[Any] | None, digits: int = SIGNIFICANT_DIGITS) -> Value:
+    def shown(self, gradient: Array | None, digits: int = SIGNIFICANT_DIGITS) -> ShownValue:
         return NOT_COMPUTED if gradient is None else self.outlined.summary(gradient, self._scale, digits)
 
     def upstream(self, digits: int = SIGNIFICANT_DIGITS, *, as_g: bool = False) -> Card:
@@ -51,7 +49,7 @@ class GradientCards:
         return replace(card, title=f"{card.title} `G`") if as_g else card
 
     def downstream(
-        self, arrival: Arrival, gradient: NDArray[Any], note: str = "", digits: int = SIGNIFICANT_DIGITS
+        self, arrival: Arrival, gradient: Array, note: str = "", digits: int = SIGNIFICANT_DIGITS
     ) -> Card:
         """The share that leaves for one input."""
         via, value = self._via(arrival), self.shown(gradient, digits)
@@ -86,15 +84,15 @@ def partial_of(of: str, by: str, via: str = "") -> Derivative:
     return Derivative(bracketed(of), bracketed(by), via)
 
 
-def upstream_card(symbol: Derivative | str, value: Value, note: str = "") -> Card:
+def upstream_card(symbol: Derivative | str, value: ShownValue, note: str = "") -> Card:
     return Card(say("steps.upstream"), symbol, value, note, "backward")
 
 
-def downstream_card(symbol: Derivative, value: Value, note: str = "") -> Card:
+def downstream_card(symbol: Derivative, value: ShownValue, note: str = "") -> Card:
     return Card(say("steps.downstream"), symbol, value, note, "backward", solid=True)
 
 
-def transposed_operand(arrival: Arrival, outlined: OutlinedRun) -> tuple[NDArray[Any], Card] | None:
+def transposed_operand(arrival: Arrival, outlined: OutlinedRun) -> tuple[Array, Card] | None:
     """Back through a plain `a @ b` is G @ bᵀ or aᵀ @ G. This is that other matrix, and its card with no value."""
     node, upstream = arrival.visit.node, arrival.visit.upstreams[0]
     if node.definition is not MAT_MUL or any(node.attrs.values()) or upstream is None:

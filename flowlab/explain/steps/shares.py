@@ -1,13 +1,13 @@
 """A shared weight's gradient, as it builds up turn by turn or call by call."""
 
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.backward import Backward
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.digits import added, digits_for
 from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.runs.stretches import Stretch, share_label
@@ -15,14 +15,14 @@ from flowlab.explain.steps.gradient_cards import partial_of
 from flowlab.explain.wording import separated
 from flowlab.messages import say
 from flowlab.scene.blocks import Card, Equation
-from flowlab.scene.values import Value, summarise
+from flowlab.scene.values import ShownValue, summarise
 
 MOST_ADDENDS = 4
 
 
 class _Share(NamedTuple):
     label: str
-    array: NDArray[Any]
+    array: Array
     moment: int
 
 
@@ -55,7 +55,7 @@ def shares_so_far(tensor: Tensor, backward: Backward, stretch: Stretch, outlined
     ]
     if waiting:
         note = waiting[0].label if len(waiting) == 1 else say("nesting.more", count=len(waiting))
-        addends.append(Card(value=Value("?"), note=note, tone="pruned"))
+        addends.append(Card(value=ShownValue("?"), note=note, tone="pruned"))
     name = outlined.name(edge)
     symbol = partial_of(outlined.target_name(backward), name + str(list(index)) * bool(index))
     note = say("nesting.so_far") if waiting else ""

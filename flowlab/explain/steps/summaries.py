@@ -28,7 +28,7 @@ from flowlab.explain.wording import code, listed, separated
 from flowlab.messages import say
 from flowlab.scene.blocks import Block, Card, Column, Row, Table, Text
 from flowlab.scene.pictures import Picture
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 
 MOST_SHOWN = 3  # Cards on either side of an arrow.
 MOST_COLUMNS = 8
@@ -203,7 +203,7 @@ def _turns_table(stretch: Stretch, outlined: OutlinedRun) -> list[Block]:
     return [Table(tuple(Column(code(turn.box.label)) for turn in turns), rows)]
 
 
-def _along_axes_of(tensor: Tensor, value: Value, outlined: OutlinedRun) -> Value:
+def _along_axes_of(tensor: Tensor, value: ShownValue, outlined: OutlinedRun) -> ShownValue:
     """From its shape alone, a filter would be taken for a batch."""
     if value.picture is None or value.array is None:
         return value

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.digits import Precision, digits_apart, digits_for
 from flowlab.explain.naming.names import bracketed
 from flowlab.explain.outline.ownership import bodies_of, is_slot
@@ -65,7 +65,7 @@ def _has_own_rule(node: Node) -> bool:
     return node.has("optimizes") and node.definition is not GRADIENT_DESCENT
 
 
-def _working(moment: Update, outlined: OutlinedRun, old: NDArray[Any] | None, new: NDArray[Any]) -> _Working:
+def _working(moment: Update, outlined: OutlinedRun, old: Array | None, new: Array) -> _Working:
     node, name = moment.node, outlined.name(moment.write.handle)
     if node.definition in _SIGNS:
         sign, amount = _SIGNS[node.definition], node.inputs[1]
@@ -102,7 +102,7 @@ def _working(moment: Update, outlined: OutlinedRun, old: NDArray[Any] | None, ne
     return _Working(Precision(apart, apart), terms, symbols)
 
 
-def _digits(work: Callable[..., Any], operands: Sequence[Any], new: NDArray[Any]) -> Precision:
+def _digits(work: Callable[..., Any], operands: Sequence[Any], new: Array) -> Precision:
     """A large array of one number is printed as that number, so it must come out right too."""
     arrays = [np.asarray(each) for each in (*operands, new)]
     if not is_written_out(new) and all(each.size and (each == each.flat[0]).all() for each in arrays):
@@ -110,7 +110,7 @@ def _digits(work: Callable[..., Any], operands: Sequence[Any], new: NDArray[Any]
     return digits_for(work, operands, new)
 
 
-def _change(node: Node, outlined: OutlinedRun, old: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
+def _change(node: Node, outlined: OutlinedRun, old: Array, new: Array) -> Array:
     """What an optimizer added. Where rounding lost all of it, the old and the new value cannot tell."""
     change, rule = np.asarray(new - old), node.definition.elements
     others = [value for _, _, value in rule_operands(node, outlined) if value is not None]
@@ -165,7 +165,7 @@ def rule_text(node: Node, outlined: OutlinedRun) -> str:
     return say("steps.rule", formula=formula)
 
 
-def rule_operands(node: Node, outlined: OutlinedRun) -> Iterator[tuple[str, Tensor, NDArray[Any] | None]]:
+def rule_operands(node: Node, outlined: OutlinedRun) -> Iterator[tuple[str, Tensor, Array | None]]:
     """All that an optimizer's rule takes besides the variable: its word for each, and the value that it found."""
     slots = {write.handle.key: array_in(write.old) for write in outlined.results.writes[node]}
     for index, tensor in enumerate(node.inputs[1:], 1):

@@ -3,14 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.learn.checks import expect, require
 from flowlab.learn.course import lesson_exercise
 from flowlab.learn.lessons.eager import eager_variable
 from flowlab.messages import say
 
-Array = NDArray[Any]
 NAMES = "W1", "b1", "W2", "b2"
 CASES = ((2, 4, 2), 0.5), ((3, 5, 4), 0.125)  # The numbers of features, units and classes; and the rate.
 STEPS = 2  # The first step with momentum is that of plain descent.

@@ -8,7 +8,7 @@ from flowlab.engine.planner import Plan, ancestors
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.naming.names import called, name_of
-from flowlab.explain.naming.source import place_of
+from flowlab.explain.naming.source import written_at
 from flowlab.mistakes.clues import clue
 from flowlab.mistakes.diagnosis import Diagnosis, examines
 from flowlab.ops.collection_keys import GraphKeys
@@ -60,7 +60,7 @@ def _missing_variable(diagnosis: Diagnosis) -> None:
 
 def _is_earlier_twin(first: Any, second: Any) -> bool:
     """Whether an earlier run of the same code made it, so that the second had to be numbered."""
-    lines = [(place := place_of(each.call)) and place.text for each in (first, second)]
+    lines = [(place := written_at(each.call)) and place.text for each in (first, second)]
     stems = {re.sub(r"_\d+(?=/|$)", "", each.op.name) for each in (first, second)}
     is_alike = len(stems) == 1 and (name_of(first) == name_of(second) or lines[0] == lines[1])
     is_earlier = is_alike and first.op.position < second.op.position

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine import shapes
 from flowlab.engine.tensors import Operand, SymbolicTensor
+from flowlab.engine.values import Array
 from flowlab.mistakes import reading, spelling
 from flowlab.mistakes.diagnosis import Diagnosis, examines
 
@@ -64,7 +64,7 @@ def _is_regular(value: Any) -> bool:
     return True
 
 
-def _changes(value: NDArray[Any], wanted: tuple[int | None, ...]) -> Iterator[_Change]:
+def _changes(value: Array, wanted: tuple[int | None, ...]) -> Iterator[_Change]:
     """What might have been meant, the likeliest first."""
     if not wanted or not value.size:
         return
@@ -85,7 +85,7 @@ def _changes(value: NDArray[Any], wanted: tuple[int | None, ...]) -> Iterator[_C
         yield _Change("feed_one_example", f"np.reshape({{value}}, {target})", tuple(target))
 
 
-def _one_hot(labels: NDArray[Any], classes: int) -> Iterator[_Change]:
+def _one_hot(labels: Array, classes: int) -> Iterator[_Change]:
     if not labels.ndim or not np.isfinite(labels).all() or (labels % 1).any():
         return
     code = "{value}" if labels.ndim == 1 and labels.dtype.kind != "f" else "np.ravel({value})"

@@ -8,7 +8,7 @@ from flowlab.engine import nest
 from flowlab.engine.planner import ancestors
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.explain.naming.names import called
-from flowlab.explain.naming.source import Place, place_of
+from flowlab.explain.naming.source import SourcePlace, written_at
 from flowlab.mistakes import reading
 from flowlab.mistakes.call_stack import learners_entries
 from flowlab.mistakes.clues import clue
@@ -28,12 +28,12 @@ def blame_unbatched(diagnosis: Diagnosis) -> bool:
     return False
 
 
-def _unbatched_sources(diagnosis: Diagnosis, name: str, edge: Tensor) -> list[Place]:
-    here, places = diagnosis.written, list[Place]()
+def _unbatched_sources(diagnosis: Diagnosis, name: str, edge: Tensor) -> list[SourcePlace]:
+    here, places = diagnosis.written, list[SourcePlace]()
     if isinstance(edge, SymbolicTensor):
         stages = [op for op in ancestors([edge.op]) if op.has("makes_dataset")]
         is_unbatched = edge.op.definition is GET_NEXT and not any(op.has("batches") for op in stages)
-        return [place for op in stages if is_unbatched and (place := place_of(op.call))]
+        return [place for op in stages if is_unbatched and (place := written_at(op.call))]
     for loop in here.enclosing(ast.For):
         specs = getattr(diagnosis.value(loop.iter), "element_spec", None)
         is_whole = specs is not None and all(x.shape.is_fully_defined() for x in nest.flatten(specs))

@@ -15,7 +15,7 @@ from flowlab.engine.planner import ancestors
 from flowlab.engine.static_values import constant_value
 from flowlab.engine.values import Value
 from flowlab.explain.naming.names import called, own_sites
-from flowlab.explain.naming.source import place_of
+from flowlab.explain.naming.source import written_at
 from flowlab.explain.naming.targets import target_of
 from flowlab.messages import say
 from flowlab.mistakes import reading, when
@@ -197,7 +197,7 @@ def check_cache(start: Node, dataset: Link) -> None:
     kinds, earlier = {link.definition for link in later}, cache.sources[0]
     # Passes from different lines may well be meant to agree, as for labels and predictions.
     passes = cache.notes.setdefault("passes", [])
-    passes.append(place_of(start.call))
+    passes.append(written_at(start.call))
     if ops.REPEAT not in kinds and passes.count(passes[-1]) < 2:
         return
     if re.search("val|test|dev", dataset.name, re.IGNORECASE):

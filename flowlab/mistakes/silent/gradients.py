@@ -12,7 +12,7 @@ from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.engine.values import Value
 from flowlab.explain.blockers import Blocker, blocker_of
 from flowlab.explain.naming.names import called, name_of, naming
-from flowlab.explain.naming.source import Place
+from flowlab.explain.naming.source import SourcePlace
 from flowlab.messages import say
 from flowlab.mistakes import operands, reading, when
 from flowlab.mistakes.call_stack import frame_of
@@ -110,14 +110,14 @@ def _is_wrong(blocker: Blocker, *, suspicious: bool) -> bool:
     return suspicious and blocker.kind in (*_UNCONNECTED, "not_trainable") and not is_derivative
 
 
-def _escape(blocker: Blocker, frame: FrameType | None) -> tuple[str, Place] | None:
+def _escape(blocker: Blocker, frame: FrameType | None) -> tuple[str, SourcePlace] | None:
     backward, here = _latest_with_none, reading.excerpt(_asked_at)
     if blocker.kind in _UNCONNECTED and backward is not None and _is_on_tape(backward) and here:
         return escape_of(backward, blocker.source, here, frame)
     return None
 
 
-def _reason(blocker: Blocker, escape: tuple[str, Place] | None) -> tuple[str, list[Clue]]:
+def _reason(blocker: Blocker, escape: tuple[str, SourcePlace] | None) -> tuple[str, list[Clue]]:
     ends = made(blocker.source) + made(blocker.target)
     if escape is not None:
         sentence, place = escape

@@ -8,7 +8,7 @@ from types import FrameType
 from flowlab.engine.backward import Backward, depending_on
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import name_of
-from flowlab.explain.naming.source import Place
+from flowlab.explain.naming.source import SourcePlace
 from flowlab.messages import say
 from flowlab.mistakes import reading
 
@@ -22,7 +22,7 @@ _WAYS_OUT = {
 
 def escape_of(
     backward: Backward, source: Tensor, here: reading.Excerpt, frame: FrameType | None
-) -> tuple[str, Place] | None:
+) -> tuple[str, SourcePlace] | None:
     """A sentence on the step that the tape could not follow, and its place. `here` asks for the gradient."""
     facts = {"source": source, "target": backward.targets[0]}
     held = source.variable if source.variable is not None else source
@@ -63,7 +63,7 @@ def _steps_out(
 
 def _earlier_steps(
     own: set[str], here: reading.Excerpt, frame: FrameType | None
-) -> Iterator[tuple[str, Place]]:
+) -> Iterator[tuple[str, SourcePlace]]:
     """The names in the tape's block that were computed from the source's `own` before the block began."""
     for block in _blocks(here):
         for name, value in reading.named_values(block, frame):

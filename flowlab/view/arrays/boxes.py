@@ -6,16 +6,14 @@ from itertools import product, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.messages import say
 from flowlab.scene.numbers import exact, number, shorten
 from flowlab.scene.scale import is_masked
 from flowlab.view.markup import tag
 from flowlab.view.svg.pen import code_width
 from flowlab.view.svg.pieces import Piece, across, down, framed, key, label, wrapped
-
-Array = NDArray[Any]
 
 MOST_CELLS = 150
 CELLS_OF_A_PART = 56  # Of an array that is too large to show whole.

@@ -6,8 +6,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.messages import say
 from flowlab.scene.pictures import shrunk
 from flowlab.scene.scale import as_real
@@ -18,8 +18,6 @@ from flowlab.view.markup import Markup, join, tag
 from flowlab.view.svg.heat import Tile, bitmap, heat_map
 from flowlab.view.svg.pen import code_width, prose_width
 from flowlab.view.svg.pieces import Piece, across, down, key, label
-
-Array = NDArray[Any]
 
 SMALLEST_SIDE = 8
 MOST_IMAGES = 8

@@ -1,10 +1,8 @@
 """How an array's values are spread: their range, and a small histogram."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.messages import say
 from flowlab.scene.numbers import apart
 from flowlab.scene.scale import MASK, largest_magnitude
@@ -20,7 +18,7 @@ MOST_COUNTED = 200_000
 class Spread:
     """Statistics of the finite values. A complex number counts as its magnitude, and a string not at all."""
 
-    def __init__(self, array: NDArray[Any]) -> None:
+    def __init__(self, array: Array) -> None:
         kind = array.dtype.kind
         values = np.abs(array) if kind == "c" else array if kind in "biuf" else np.empty(0)
         values = values.view(np.uint8) if kind == "b" else values

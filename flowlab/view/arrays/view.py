@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flowlab.engine.tensors import Operand
-from flowlab.explain.runs.axes.labels import Labels, labels_on
+from flowlab.explain.runs.axes.labels import LabelsByAxis, labels_on
 from flowlab.messages import fail, say
 from flowlab.scene.numbers import byte_size, exact, number, shorten
 from flowlab.view.arrays.boxes import NestedBoxes, describe_axis, legend
@@ -54,7 +54,7 @@ class ArrayView:
         else:
             self._forms["grids"] = label(say("array_view.empty", axis=array.shape.index(0)), "sentence")
 
-    def _draw(self, array: Any, labels: Labels) -> None:
+    def _draw(self, array: Any, labels: LabelsByAxis) -> None:
         spread = Spread(array)
         boxes = NestedBoxes(array, spread.scale, WIDTH, labels)
         if not boxes.is_whole:

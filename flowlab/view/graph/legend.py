@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from flowlab.messages import say
 from flowlab.scene.diagram import Diagram
 from flowlab.scene.scale import LEVELS
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 from flowlab.view.graph import wires
 from flowlab.view.layout.folding import Folded
 from flowlab.view.layout.placement import CELL_WIDTH
@@ -69,10 +69,12 @@ def _entries(diagram: Diagram, placement: PlacedGraph, steps: bool) -> Iterator[
     outputs = [output for node in folded.nodes.values() for output in node.outputs]
     gradients = [output.gradients[-1].value for output in outputs if output.gradients]
     if gradients and not all(value.shows_numbers for value in gradients[:-1] or gradients):
-        yield _Gloss(tag("g.tag.forward", tags.value_tag(Value("v"))), 24, say("view.legend_value"))
+        yield _Gloss(tag("g.tag.forward", tags.value_tag(ShownValue("v"))), 24, say("view.legend_value"))
         name = diagram.gradient_of
         words = say("view.legend_gradient_of", name=name) if name else say("view.legend_gradient")
-        yield _Gloss(moved(3, 0, tag("g.tag.gradient.backward", tags.gradient_tag(Value("∂")))), 30, words)
+        yield _Gloss(
+            moved(3, 0, tag("g.tag.gradient.backward", tags.gradient_tag(ShownValue("∂")))), 30, words
+        )
         if steps:
             yield _Gloss(moved(3, 0, tags.unknown_gradient()), 30, say("view.legend_unknown"))
     if any(tap.share and not tap.part for tap in folded.taps.values()):

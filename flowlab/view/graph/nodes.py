@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from flowlab.messages import say
-from flowlab.scene.diagram import Mark, Node
+from flowlab.scene.diagram import DiagramNode, Mark
 from flowlab.scene.numbers import shorten
 from flowlab.view.graph.wires import wire_tone
 from flowlab.view.layout import node_sizes
@@ -62,7 +62,7 @@ def draw_node(footprint: NodeFootprint, setting: Setting) -> Markup:
     )
 
 
-def _stem(node: Node, label: Label, setting: Setting) -> Markup:
+def _stem(node: DiagramNode, label: Label, setting: Setting) -> Markup:
     """The wire from the glyph to a label, which a feed cuts."""
     start, end = glyphs.size(node)[0] / 2, label.x - label.room[0] / 2
     idle = node.status in glyphs.PRUNED
@@ -75,7 +75,7 @@ def _stem(node: Node, label: Label, setting: Setting) -> Markup:
     return join(wire, path("M", end - 19, label.y + 7, "l5-14m5 0l-5 14", style="scissors") if cut else None)
 
 
-def _label(node: Node, label: Label, setting: Setting) -> Markup:
+def _label(node: DiagramNode, label: Label, setting: Setting) -> Markup:
     output, (name, shape) = label.output, label.heading
     marks = [mark for mark in setting.marks if mark.on == output.id]
     hidden = {mark.hides for mark in marks}
@@ -100,7 +100,7 @@ def _label(node: Node, label: Label, setting: Setting) -> Markup:
     )
 
 
-def _value(node: Node, label: Label, setting: Setting, hidden: bool) -> Markup:
+def _value(node: DiagramNode, label: Label, setting: Setting, hidden: bool) -> Markup:
     output, clock = label.output, setting.clock
     frame = Rect.around(0, 0, *label.room)
     unknown = tags.unknown_value(label.room)
@@ -184,7 +184,7 @@ def _now(footprint: NodeFootprint, setting: Setting, words_at: float | None) -> 
     return join(rings)
 
 
-def _inner_step(node: Node, clock: Clock, step: int) -> Markup:
+def _inner_step(node: DiagramNode, clock: Clock, step: int) -> Markup:
     """A folded box stays folded while the run goes through it, so its caption names the current op."""
     width, height = glyphs.size(node)
     label = shorten(clock.steps[step].label, int((width - 8) / code_width("x")))

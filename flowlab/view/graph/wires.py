@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from flowlab.scene.diagram import Mark, Node
+from flowlab.scene.diagram import DiagramNode, Mark
 from flowlab.view.layout.junctions import fan_outs, operand_rect, partings
 from flowlab.view.layout.placement import PlacedRow
 from flowlab.view.layout.routing import ARROW, Routing, WireRoute
@@ -89,7 +89,7 @@ def double_line(line: str) -> Markup:
     return join(path(line, style="double"), path(line, style="between"))
 
 
-def wire_tone(node: Node) -> str:
+def wire_tone(node: DiagramNode) -> str:
     return "backward" if node.backward else "plain" if node.status == "symbolic" else "forward"
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from flowlab.messages import say
 from flowlab.scene.blocks import Button
-from flowlab.scene.diagram import Diagram, Node
+from flowlab.scene.diagram import Diagram, DiagramNode
 from flowlab.scene.numbers import shorten
 from flowlab.scene.scene import EditableCall, Feed, Scene
 from flowlab.view.html.buttons import button, icon, switch, text_box, tick_box
@@ -119,7 +119,7 @@ def _feed_box(feed: Feed) -> Markup:
     )
 
 
-def _additions(nodes: list[Node]) -> list[Markup]:
+def _additions(nodes: list[DiagramNode]) -> list[Markup]:
     """The tensors that can be fed. Those whose feed would change nothing come last, with the reason."""
     reasons = {node.id: node.reason for node in nodes if node.status in ("cut", "unneeded")}
     feedable = [

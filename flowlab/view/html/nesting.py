@@ -17,7 +17,7 @@ MOST_NUMBERED = 34
 WIDEST = 2.5  # A stretch's chip is at most as wide as this many steps'.
 KEYS = {"into": "I", "over": "N", "out": "U"}
 
-Item = SceneStretch | int  # A stretch, or the index of a step.
+StepOrStretch = SceneStretch | int  # A stretch, or the index of a step.
 
 
 def step_bar(pickers: Sequence[Markup]) -> Markup:
@@ -45,14 +45,14 @@ class Levels:
         total = sum(widths)
         return [0, *(round(each / total, 5) for each in accumulate(widths))]
 
-    def phase(self, item: Item) -> str:
+    def phase(self, item: StepOrStretch) -> str:
         return (self._steps[item] if isinstance(item, int) else item).phase
 
-    def scope(self, item: Item) -> str:
+    def scope(self, item: StepOrStretch) -> str:
         """What to write under its chip. A stretch's chip has the name already, and updates are many and narrow."""
         return self._steps[item].group if isinstance(item, int) and self.phase(item) != "update" else ""
 
-    def chips(self, items: Sequence[Item], *, is_top: bool = False) -> Markup:
+    def chips(self, items: Sequence[StepOrStretch], *, is_top: bool = False) -> Markup:
         room = sum(map(weight, items)) if is_top else len(items)
         is_roomy = len(items) <= MOST_ON_ONE_LINE and room <= 1.5 * MOST_ON_ONE_LINE
         density = "roomy" if is_roomy else "labelled" if room <= MOST_LABELLED else "dense"
@@ -74,14 +74,14 @@ class Levels:
         )
         return tag(f"div.level.{tone}", tag("div.funnel"), note, chips, data_level=number, hidden=True)
 
-    def _inside(self, parent: int | None, first: int, last: int) -> list[Item]:
-        items: list[Item] = []
+    def _inside(self, parent: int | None, first: int, last: int) -> list[StepOrStretch]:
+        items: list[StepOrStretch] = []
         while first <= last:
             items.append(self._starting.get((parent, first), first))
             first += length(items[-1])
         return items
 
-    def _chip(self, item: Item, density: str, room: float, is_top: bool) -> Markup:
+    def _chip(self, item: StepOrStretch, density: str, room: float, is_top: bool) -> Markup:
         grows, is_numbered = weight(item) if is_top else 1, room <= MOST_NUMBERED
         target: dict[str, Any]
         if isinstance(item, int):
@@ -107,9 +107,9 @@ def _brief(label: str, has_room: bool) -> str:
     return number[0] if number else label
 
 
-def length(item: Item) -> int:
+def length(item: StepOrStretch) -> int:
     return 1 if isinstance(item, int) else item.last - item.first + 1
 
 
-def weight(item: Item) -> float:
+def weight(item: StepOrStretch) -> float:
     return min(length(item), WIDEST)

@@ -7,9 +7,9 @@ from flowlab.messages import say
 from flowlab.scene.scene import Memory, MemoryBar, Scene
 from flowlab.view.graph.nodes import PHASE_TONES
 from flowlab.view.html.buttons import button, icon, icon_button
-from flowlab.view.html.nesting import MOST_LABELLED, Item, Levels, weight
+from flowlab.view.html.nesting import MOST_LABELLED, Levels, StepOrStretch, weight
 from flowlab.view.markup import Markup, classes, join, rich, tag, unless_empty
-from flowlab.view.step_markup import Clock, Span, at, before, since
+from flowlab.view.step_markup import Clock, StepRange, at, before, since
 from flowlab.view.svg.pen import code_width, prose_width
 
 TRACK_WIDTH = 690  # In a cell of the usual width.
@@ -51,7 +51,7 @@ def _phase_name(phase: str, share: float) -> str:
     return say("view.phase_backward_short") if is_tight else name
 
 
-def _spans(levels: Levels, key: Callable[[Item], str]) -> Iterator[tuple[str, float]]:
+def _spans(levels: Levels, key: Callable[[StepOrStretch], str]) -> Iterator[tuple[str, float]]:
     runs = groupby(levels.top, key)
     return ((name, sum(map(weight, run))) for name, run in runs)
 
@@ -78,7 +78,7 @@ def _held(clock: Clock, held: MemoryBar, edges: Sequence[float]) -> tuple[Markup
     start, end = ((edges[step] + edges[step + 1]) / 2 for step in (held.start, held.end))
     start = start if held.start else 0
     afterwards = [(held.end + 1, count - 1)] if held.end + 1 < count else []
-    moments: dict[str, Sequence[Span]] = {
+    moments: dict[str, Sequence[StepRange]] = {
         "not_yet": before(held.start),
         "kept": [(held.start, held.end - 1)],
         "last_use": at(held.end),

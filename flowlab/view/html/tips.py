@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 
 from flowlab.messages import say
-from flowlab.scene.diagram import Node, Output, Tone
+from flowlab.scene.diagram import DiagramNode, Output, Tone
 from flowlab.scene.numbers import MINUS, shorten
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 from flowlab.view.html.buttons import button
 from flowlab.view.html.pictures import in_tip
 from flowlab.view.html.values import grid_html
@@ -42,7 +42,7 @@ def large_values(
     }
 
 
-def _opened(output: Output, value: Value, holders: Sequence[Markup]) -> Markup:
+def _opened(output: Output, value: ShownValue, holders: Sequence[Markup]) -> Markup:
     heading = tag("div.heading", _identity(output), " ", tag("span.note", value.exact))
     if not holders:  # As for strings, or a gradient that is drawn as an op.
         return join(heading, tag("div.note", say("view.first_entries")), grid_html(value, "forward"))
@@ -57,7 +57,7 @@ def _identity(output: Output) -> Markup:
     return join(tag("b", tag("code", f"{output.name} ")), kind)
 
 
-def _about(node: Node) -> Markup:
+def _about(node: DiagramNode) -> Markup:
     plain = ": ".join(filter(None, (node.name or node.caption or node.symbol, node.reason)))
     device = tag("div", tag("code", node.device), " ", say("view.requested")) if node.device else None
     return join(unless_empty("div", rich(node.about) or plain), device)
@@ -73,7 +73,7 @@ def _output(output: Output, clock: Clock, editable: bool, secret: bool) -> Marku
     return join(lines, _actions(output.id, output.feedable) if editable else None)
 
 
-def _exact(value: Value, tone: Tone) -> Markup:
+def _exact(value: ShownValue, tone: Tone) -> Markup:
     picture = in_tip(value.picture, tone) if value.picture else None
     return join(tag(f"code.toned.{tone}", value.exact or value.text), picture)
 
@@ -84,7 +84,7 @@ def _actions(name: str, feedable: bool) -> Markup:
     return tag("div.actions", fetch, feed if feedable else None)
 
 
-def _contents(folded: Folded, box: Node, clock: Clock, secret: Collection[str]) -> Markup:
+def _contents(folded: Folded, box: DiagramNode, clock: Clock, secret: Collection[str]) -> Markup:
     path = "/".join([*(folded.groups[name].label for name in folded.enclosing(box.group)), box.symbol])
     inside = folded.contents[box.id]
     rows = []

@@ -2,13 +2,13 @@
 
 from flowlab.scene.diagram import Tone
 from flowlab.scene.slices import SliceChoice
-from flowlab.scene.values import NumberCell, Value
+from flowlab.scene.values import NumberCell, ShownValue
 from flowlab.view.html.pictures import picture_svg
 from flowlab.view.markup import Markup, classes, tag, unless_empty
 from flowlab.view.signs import thumbnails
 
 
-def value_html(value: Value, tone: Tone, *, solid: bool = False) -> Markup:
+def value_html(value: ShownValue, tone: Tone, *, solid: bool = False) -> Markup:
     if value.picture:
         index = value.picture.index_text(SliceChoice(), thumbnails.tile_of(value.picture)[1])
         parts = (
@@ -22,7 +22,7 @@ def value_html(value: Value, tone: Tone, *, solid: bool = False) -> Markup:
     return tag("span.chip", value.text, class_=style, title=value.exact or None)
 
 
-def grid_html(value: Value, tone: Tone) -> Markup:
+def grid_html(value: ShownValue, tone: Tone) -> Markup:
     return tag(f"table.grid.{tone}", tag("tbody", [tag("tr", map(_cell, line)) for line in value.cells]))
 
 

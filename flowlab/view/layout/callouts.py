@@ -8,7 +8,7 @@ from functools import cached_property
 from flowlab.messages import say
 from flowlab.scene.diagram import Gradient, Mark
 from flowlab.scene.numbers import shorten
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 from flowlab.view.layout.folding import Folded
 from flowlab.view.layout.placement import PlacedRow
 from flowlab.view.layout.routing import Routing, WireRoute
@@ -88,7 +88,7 @@ def callouts_of(placement: PlacedRow, routes: list[WireRoute], marks: Sequence[M
     for index, value in placement.folded.shares.items():
         route = routes[index]
         if index not in on_edges and route.edge.gradient:
-            shown = Value("?") if route.edge.source in hidden else value
+            shown = ShownValue("?") if route.edge.source in hidden else value
             share = Gradient(shown, route.edge.gradient.step, _note(route))
             found.append(Callout(route.edge.target, index, share=share, side=route.side or -1))
     found += [Callout(name, output=output, flags=tuple(said)) for (name, output), said in on_nodes.items()]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from flowlab.messages import say
-from flowlab.scene.diagram import Diagram, Edge, Group, Node, Output, Status
-from flowlab.scene.values import Value
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Group, Output, Status
+from flowlab.scene.values import ShownValue
 from flowlab.view.layout.taps import Tap, find_taps, without_turns_wires
 from flowlab.view.signs.glyphs import PRUNED
 
@@ -19,11 +19,11 @@ _LOUDEST_FIRST: tuple[Status, ...] = ("ran", "fed", "symbolic", "explained", "cu
 class Folded:
     """The visible nodes, edges and open groups. A folded group is a "box" node with the group's id."""
 
-    nodes: dict[str, Node]
+    nodes: dict[str, DiagramNode]
     edges: list[Edge]
     groups: dict[str, Group]
     shown_by: dict[str, str]  # For the id of any node, output or group: the visible node that stands for it.
-    contents: dict[str, list[Node]]  # Of each folded group.
+    contents: dict[str, list[DiagramNode]]  # Of each folded group.
     taps: dict[tuple[str, str], Tap]  # By a rail's tensor and a folded turn.
 
     def enclosing(self, group: str | None) -> list[str]:
@@ -42,13 +42,13 @@ class Folded:
                 inside[group].append(rank)
         return {group: range(min(each), max(each) + 1) for group, each in inside.items()}
 
-    def source_of(self, tensor: str) -> Node:
+    def source_of(self, tensor: str) -> DiagramNode:
         return self.nodes[self.shown_by[tensor]]
 
-    def with_parts(self) -> list[Node]:
+    def with_parts(self) -> list[DiagramNode]:
         """The visible nodes, and one more for the parts of inputs that stand on spurs."""
         parts = tuple(tap.part for tap in self.taps.values() if tap.part)
-        return [*self.nodes.values(), Node("", "op", outputs=parts)]
+        return [*self.nodes.values(), DiagramNode("", "op", outputs=parts)]
 
     @cached_property
     def last_taps(self) -> dict[tuple[str, str], str]:
@@ -78,7 +78,7 @@ def outermost(diagram: Diagram, folded: Collection[str]) -> frozenset[str]:
 def fold(diagram: Diagram, folded: Collection[str]) -> Folded:
     groups = {group.id: group for group in diagram.groups}
     shown_by = _boxes(groups, folded)
-    members: dict[str, list[Node]] = defaultdict(list)
+    members: dict[str, list[DiagramNode]] = defaultdict(list)
     for node in diagram.nodes:
         visible = shown_by.get(node.group or "", node.id)
         members[visible].append(node)
@@ -144,7 +144,7 @@ def _most_telling(owner: str, outputs: list[Output], used: set[str]) -> tuple[Ou
     ranked = sorted(outputs, key=lambda each: (each.fetched or each.fed, each.id in used))
     kept = {output.id for output in ranked[1 - MOST_OUTPUTS :]}
     name = say("view.and_more", count=len(outputs) - len(kept))
-    rest = Output(rest_of(owner), name, named=False, value=Value("…"), feedable=False)
+    rest = Output(rest_of(owner), name, named=False, value=ShownValue("…"), feedable=False)
     return *(output for output in outputs if output.id in kept), rest
 
 
@@ -152,7 +152,7 @@ def rest_of(owner: str) -> str:
     return f"{owner} …"
 
 
-def _trimmed(node: Node, groups: dict[str, Group], used: set[str]) -> Node:
+def _trimmed(node: DiagramNode, groups: dict[str, Group], used: set[str]) -> DiagramNode:
     """The node without a reason that its group's title gives already, and without too many outputs."""
     is_said = any(groups[group].reason == node.reason for group in _outwards(groups, node.group))
     return replace(
@@ -160,7 +160,7 @@ def _trimmed(node: Node, groups: dict[str, Group], used: set[str]) -> Node:
     )
 
 
-def _box(group: Group, inside: list[Node], leaving: set[str], used: set[str]) -> Node:
+def _box(group: Group, inside: list[DiagramNode], leaving: set[str], used: set[str]) -> DiagramNode:
     statuses = {node.status for node in inside}
     status = next(each for each in _LOUDEST_FIRST if each in statuses)
     outputs = [each for node in inside for each in node.outputs if each.id in leaving or each.fetched]
@@ -169,7 +169,7 @@ def _box(group: Group, inside: list[Node], leaving: set[str], used: set[str]) ->
         outputs = [output for output in inside[-1].outputs if output.id not in used]
     if group.kind == "region" and status in PRUNED:
         outputs = [output for output in outputs if output.fed]
-    return Node(
+    return DiagramNode(
         group.id,
         "box",
         symbol=group.label,
@@ -184,7 +184,7 @@ def _box(group: Group, inside: list[Node], leaving: set[str], used: set[str]) ->
     )
 
 
-def _redirected(crossing: list[Edge], shown_by: dict[str, str], nodes: dict[str, Node]) -> list[Edge]:
+def _redirected(crossing: list[Edge], shown_by: dict[str, str], nodes: dict[str, DiagramNode]) -> list[Edge]:
     """Edges between visible nodes. Those that come to look the same, at a box, are drawn once."""
     labelled = {output.id for node in nodes.values() for output in node.outputs}
     edges: list[Edge] = []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flowlab.scene.diagram import Edge
 from flowlab.scene.numbers import shorten
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 from flowlab.view.layout.folding import Folded
 from flowlab.view.layout.node_sizes import NodeFootprint, Style, measure
 from flowlab.view.layout.rails import with_spurs
@@ -33,14 +33,14 @@ class MeasuredGraph(Folded):
         return [self._wire(edge) for edge in self.edges]
 
     @cached_property
-    def shares(self) -> dict[int, Value]:
+    def shares(self) -> dict[int, ShownValue]:
         """By the edge's index, the shares of a sum that get a tag. One that enters a folded box may stand for many."""
         shares, tight = {}, self.style.tight
         for index, edge in enumerate(self.edges):
             is_used_here = edge.target not in self.contents and self.nodes[edge.target].kind != "to"
             if edge.gradient and edge.source in self.style.summed and is_used_here:
                 value, name = edge.gradient.value, "" if tight else shorten(edge.gradient.label, 16)
-                shares[index] = Value(name or "∂") if value.cells or (tight and value.entries) else value
+                shares[index] = ShownValue(name or "∂") if value.cells or (tight and value.entries) else value
         return shares
 
     @property

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from flowlab.scene.diagram import Edge, Node, Output
-from flowlab.scene.values import Value
+from flowlab.scene.diagram import DiagramNode, Edge, Output
+from flowlab.scene.values import ShownValue
 from flowlab.view.layout.folding import Folded
 
 LONGEST_LYING = 11  # A vector of more characters than this stands upright.
@@ -17,7 +17,7 @@ def narrowed(folded: Folded) -> Folded:
     return replace(folded, nodes=nodes)
 
 
-def _node(node: Node, bundles_charts: bool) -> Node:
+def _node(node: DiagramNode, bundles_charts: bool) -> DiagramNode:
     if bundles_charts and node.kind == "op" and len(node.outputs) == 1:
         # A merged summary has no number to show, so its name moves into its glyph.
         return replace(node, kind="summary", symbol=node.outputs[0].name)
@@ -30,7 +30,7 @@ def _output(output: Output) -> Output:
     return replace(output, value=output.value and _upright(output.value), gradients=gradients)
 
 
-def _upright(value: Value) -> Value:
+def _upright(value: ShownValue) -> ShownValue:
     is_long = value.entries and len(value.text) > LONGEST_LYING
     return replace(value, cells=tuple((cell,) for cell in value.entries)) if is_long else value
 
@@ -44,7 +44,7 @@ def _with_casts_on_wires(folded: Folded) -> Folded:
         out_of[folded.shown_by[edge.source]].append(edge)
     values = {output.id: output.value for node in folded.nodes.values() for output in node.outputs}
 
-    def is_plain_cast(node: Node) -> bool:
+    def is_plain_cast(node: DiagramNode) -> bool:
         if node.symbol != "cast" or not len(node.outputs) == len(into[node.id]) == len(out_of[node.id]) == 1:
             return False
         output, given = node.outputs[0], values.get(into[node.id][0].source)

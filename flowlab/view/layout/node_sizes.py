@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from flowlab.messages import say
-from flowlab.scene.diagram import Node, Output
+from flowlab.scene.diagram import DiagramNode, Output
 from flowlab.scene.numbers import shorten
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 from flowlab.view.layout.taps import Tap
 from flowlab.view.signs import glyphs, tags
 from flowlab.view.svg.pen import LINE_HEIGHT, SHAPE_SIZE, Point, Rect, code_width, prose_width, wrap
@@ -74,7 +74,7 @@ class Spur(NamedTuple):
 
 @dataclass(frozen=True)
 class NodeFootprint:
-    node: Node
+    node: DiagramNode
     bounds: Rect
     words: tuple[Rect, ...]  # What is written around the glyph, apart from its labels and the word "now".
     notes: tuple[tuple[float, float, str, str], ...]  # Lines under the glyph: x, y, text, style.
@@ -116,18 +116,18 @@ class NodeFootprint:
         return self.labels[port].x + self.labels[port].room[0] / 2
 
 
-def stand_in(node: Node, output: Output) -> str:
+def stand_in(node: DiagramNode, output: Output) -> str:
     """What a wire shows when it has no value."""
     if node.status not in ("symbolic", "leftover") and output.dtype:
         return "–"
     return say("view.no_value") if output.fetched else output.dtype
 
 
-def written_text(value: Value) -> str:
+def written_text(value: ShownValue) -> str:
     return say("view.updated") if tags.is_grid(value) else shorten(value.text, tags.LONGEST_TEXT)
 
 
-def measure(node: Node, style: Style, lead: float = 0) -> NodeFootprint:
+def measure(node: DiagramNode, style: Style, lead: float = 0) -> NodeFootprint:
     """`lead` lengthens the wire between the glyph and its labels."""
     if node.kind in glyphs.SIGNPOSTS:
         return _signpost(node)
@@ -195,7 +195,7 @@ def measure(node: Node, style: Style, lead: float = 0) -> NodeFootprint:
     return NodeFootprint(node, Rect.covering(parts), around, tuple(notes), labels, written, badge, now)
 
 
-def _signpost(node: Node) -> NodeFootprint:
+def _signpost(node: DiagramNode) -> NodeFootprint:
     """Its words stand over the end of its wire."""
     lines = node.symbol.split("\n")
     length, top = max(map(prose_width, lines)), -5 - LINE_HEIGHT * len(lines)
@@ -205,19 +205,19 @@ def _signpost(node: Node) -> NodeFootprint:
     return NodeFootprint(node, words._replace(bottom=6), (words,), notes)
 
 
-def _device(node: Node) -> str:
+def _device(node: DiagramNode) -> str:
     """Its requested device. Of a long name, the end says most."""
     name = node.device if len(node.device) <= LONGEST_NAME else node.device.replace("device:", "")
     return name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
 
 
-def title(node: Node) -> str:
+def title(node: DiagramNode) -> str:
     """The name above a glyph that has no tensor to carry it."""
     is_said = node.outputs or node.kind in ("box", "summary") or node.name == node.symbol
     return "" if is_said else shorten(node.name, LONGEST_NAME)
 
 
-def _labels(node: Node, start: float, tight: bool) -> tuple[tuple[Label, ...], list[Rect]]:
+def _labels(node: DiagramNode, start: float, tight: bool) -> tuple[tuple[Label, ...], list[Rect]]:
     """The labels, stacked about the glyph's middle, and the room that they take."""
     if node.kind == "summary":
         return (), []
@@ -236,7 +236,7 @@ def _labels(node: Node, start: float, tight: bool) -> tuple[tuple[Label, ...], l
     return tuple(labels), taken
 
 
-def _label(node: Node, output: Output, start: float, tight: bool) -> tuple[Label, Rect]:
+def _label(node: DiagramNode, output: Output, start: float, tight: bool) -> tuple[Label, Rect]:
     if output.value:
         room = tags.size(output.value)
     else:
@@ -299,7 +299,7 @@ def beside_gradient(output: Output) -> str:
     return shorten(last.label, LONGEST_NAME) if last.value.shows_numbers else ""
 
 
-def _written(node: Node, labels_bottom: float) -> Rect | None:
+def _written(node: DiagramNode, labels_bottom: float) -> Rect | None:
     if not (node.write and node.write.value):
         return None
     now = "" if tags.is_grid(node.write.value) else say("view.now_holds")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from flowlab.scene.diagram import Diagram, Edge, Gradient, Group, Node, Output
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Gradient, Group, Output
 
 ABOVE, BELOW = -1, 1
 MOST_RAILS = 4  # On one side of a loop.
@@ -19,7 +19,7 @@ class Tap(NamedTuple):
 
 
 def find_taps(
-    diagram: Diagram, nodes: Mapping[str, Node], shown_by: Mapping[str, str]
+    diagram: Diagram, nodes: Mapping[str, DiagramNode], shown_by: Mapping[str, str]
 ) -> dict[tuple[str, str], Tap]:
     """By tensor and turn. `nodes` are the visible ones."""
     groups = {group.id: group for group in diagram.groups}

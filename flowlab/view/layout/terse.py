@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from flowlab.scene.diagram import Node, Output
+from flowlab.scene.diagram import DiagramNode, Output
 from flowlab.view.layout.folding import Folded
 
 LONGEST_IN_GLYPH = 7  # Characters of a constant.
@@ -12,7 +12,7 @@ def terse(folded: Folded) -> Folded:
     return replace(folded, nodes={name: _node(node) for name, node in folded.nodes.items()})
 
 
-def _node(node: Node) -> Node:
+def _node(node: DiagramNode) -> DiagramNode:
     """A short constant stands in its glyph, and a fetched tensor's double border goes around its node."""
     value = node.outputs[0].value if node.kind == "constant" and len(node.outputs) == 1 else None
     if value and len(value.text) <= LONGEST_IN_GLYPH:
@@ -21,7 +21,7 @@ def _node(node: Node) -> Node:
     return replace(node, outputs=outputs, fetched=node.fetched or any(each.fetched for each in node.outputs))
 
 
-def _output(output: Output, node: Node) -> Output:
+def _output(output: Output, node: DiagramNode) -> Output:
     """Only an input keeps its shape. An expression is left out where the glyph says the same."""
     is_input = node.kind in ("placeholder", "variable")
     name = output.name if output.named or output.fetched or is_input or node.outputs[1:] else ""

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from flowlab.messages import say
-from flowlab.scene.diagram import Edge, Node
+from flowlab.scene.diagram import DiagramNode, Edge
 from flowlab.scene.numbers import shorten
 from flowlab.view.layout.folding import Folded, rest_of
 from flowlab.view.layout.measuring import MeasuredGraph, measured
@@ -111,15 +111,15 @@ def _row(folded: MeasuredGraph, ranks: Mapping[str, int], row_of: Mapping[str, i
     return measured(part, folded.style), {name: columns.index(rank) for name, rank in local.items()}
 
 
-def _from(folded: Folded, tensor: str) -> Node:
+def _from(folded: Folded, tensor: str) -> DiagramNode:
     source, words = folded.source_of(tensor), say("rows.from", name=_tensor_name(folded, tensor))
     is_fed = any(each.fed for each in source.outputs if each.id == tensor)
-    return Node(f"{tensor} from", "from", words, status="fed" if is_fed else source.status)
+    return DiagramNode(f"{tensor} from", "from", words, status="fed" if is_fed else source.status)
 
 
 def _to(
     folded: Folded, uses: list[Edge], around: set[str], distances: set[int], *, is_alone: bool
-) -> tuple[Node, Edge]:
+) -> tuple[DiagramNode, Edge]:
     """The signpost and its wire, which changes colour when the first of the uses does."""
     targets = [folded.nodes[edge.target] for edge in uses]
     live = [node for node in targets if node.status not in glyphs.PRUNED] or targets
@@ -131,7 +131,9 @@ def _to(
         words = say("rows.tensor_to", tensor=_tensor_name(folded, uses[0].source), name=name)
     backward = all(node.backward for node in live)
     step = min((node.step for node in live if node.step is not None), default=None)
-    signpost = Node(f"{uses[0].source} to", "to", words, status=live[0].status, backward=backward, step=step)
+    signpost = DiagramNode(
+        f"{uses[0].source} to", "to", words, status=live[0].status, backward=backward, step=step
+    )
     gradient = min(
         (edge.gradient for edge in uses if edge.gradient), key=lambda each: each.step, default=None
     )
@@ -155,6 +157,6 @@ def _tensor_name(folded: Folded, tensor: str) -> str:
     return f"…{name[1 - LONGEST_NAME :]}" if is_path else shorten(name, LONGEST_NAME)
 
 
-def _name(node: Node) -> str:
+def _name(node: DiagramNode) -> str:
     made = [output.name for output in node.outputs if node.kind != "box"]
     return next(filter(None, [*made, node.name, node.symbol]), node.caption)

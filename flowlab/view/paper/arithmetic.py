@@ -6,7 +6,7 @@ from itertools import groupby
 from flowlab.scene.blocks import Block, Card, CodeListing, Columns, Derivative, Equation, Panel, Table, Text
 from flowlab.scene.sheets import Look
 from flowlab.scene.slices import SliceChoice
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 from flowlab.view.html.equations import reads_twice
 from flowlab.view.markup import classes, join
 from flowlab.view.paper.grids import sheet_figure
@@ -106,7 +106,7 @@ def _symbol(symbol: Derivative | str) -> Piece:
     return across([fraction, Piece(via.width + 4, height, bar)], 4)
 
 
-def _value(value: Value, card: Card) -> Piece:
+def _value(value: ShownValue, card: Card) -> Piece:
     tone = "error" if value.broken else card.tone
     if not (value.picture or value.shows_numbers):
         return chip(value.text, tone, solid=card.solid, size=12 if value.text[10:] else HEADING)

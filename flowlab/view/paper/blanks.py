@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from flowlab.messages import fail, say
-from flowlab.scene.diagram import Diagram, Gradient, Node, Output, WriteTag
+from flowlab.scene.diagram import Diagram, DiagramNode, Gradient, Output, WriteTag
 from flowlab.scene.scene import Scene
-from flowlab.scene.values import NumberCell, Value, summarise
+from flowlab.scene.values import NumberCell, ShownValue, summarise
 
 CHOICES = ("values", "gradients", "both")
 MOST_STEPS = 60
@@ -46,14 +46,14 @@ class Blanks:
         self.filled = self._diagram(scene.diagram, is_key=True)
 
     def _diagram(self, diagram: Diagram, *, is_key: bool) -> Diagram:
-        def shown(value: Value, is_asked: bool = True) -> Value:
+        def shown(value: ShownValue, is_asked: bool = True) -> ShownValue:
             value = _written_out(value)
             return _emptied(value) if is_asked and not is_key else value
 
         def gradient(each: Gradient) -> Gradient:
             return Gradient(shown(each.value), each.step, each.label)
 
-        def output(node: Node, each: Output) -> Output:
+        def output(node: DiagramNode, each: Output) -> Output:
             step = node.step if each.step is None else each.step
             is_given = each.fed or node.is_random or node.kind in ("placeholder", "variable", "constant")
             is_asked = not is_given and (step is None or step >= self._span.start)
@@ -87,7 +87,7 @@ class Blanks:
         return replace(diagram, nodes=nodes, edges=edges, marks=())
 
 
-def _written_out(value: Value) -> Value:
+def _written_out(value: ShownValue) -> ShownValue:
     """Numbers in place of a picture."""
     if value.array is None or not (value.picture or value.is_large):
         return value
@@ -96,8 +96,8 @@ def _written_out(value: Value) -> Value:
     return plain
 
 
-def _emptied(value: Value) -> Value:
+def _emptied(value: ShownValue) -> ShownValue:
     if value.array is None:
-        return Value(SPACE)
+        return ShownValue(SPACE)
     rows = len(value.array) if value.array.ndim > 1 else 1
-    return Value(SPACE, cells=((_EmptyCell(0, 0.1, 1.0),) * (value.array.size // rows),) * rows)
+    return ShownValue(SPACE, cells=((_EmptyCell(0, 0.1, 1.0),) * (value.array.size // rows),) * rows)

@@ -33,7 +33,7 @@ class Type(NamedTuple):
 PROSE, NOTE, TITLE = Type(), Type(SMALL, "muted"), Type(HEADING, is_bold=True)
 CODE, SIGN = Type(is_code=True), Type(HEADING, is_bold=True, is_code=True)
 
-Run = tuple[str, Type]
+TextRun = tuple[str, Type]
 
 
 def words(text: str, type_: Type = CODE) -> Piece:
@@ -43,7 +43,7 @@ def words(text: str, type_: Type = CODE) -> Piece:
 
 def sentence(text: str, width: float, type_: Type = PROSE, *, centred: bool = False) -> Piece:
     """Rich text, broken between words to fit the width."""
-    lines: list[list[Run]] = [[]]
+    lines: list[list[TextRun]] = [[]]
     used = 0.0
     for word in _unbroken(_runs(fromstring(f"<p>{rich(text)}</p>"), type_), width):
         needed = sum(each.width(part) for part, each in word)
@@ -57,7 +57,7 @@ def sentence(text: str, width: float, type_: Type = PROSE, *, centred: bool = Fa
     return column(drawn, 0) if centred else down(drawn, 0)
 
 
-def line_of(runs: Sequence[Run], *, centred: bool = False) -> Piece:
+def line_of(runs: Sequence[TextRun], *, centred: bool = False) -> Piece:
     merged = [
         ("".join(text for text, _ in alike), type_) for type_, alike in groupby(runs, lambda run: run[1])
     ]
@@ -80,7 +80,7 @@ def chip(text: str, tone: str, *, solid: bool = False, size: float = HEADING) ->
     return Piece(width, height, join(ground, centred_in(number, width, height).markup))
 
 
-def _runs(element: Element, type_: Type) -> Iterator[Run]:
+def _runs(element: Element, type_: Type) -> Iterator[TextRun]:
     match element.tag:
         case "br":
             yield "\n", type_
@@ -96,9 +96,9 @@ def _runs(element: Element, type_: Type) -> Iterator[Run]:
         yield child.tail or "", type_
 
 
-def _unbroken(runs: Iterable[Run], width: float) -> Iterator[list[Run]]:
+def _unbroken(runs: Iterable[TextRun], width: float) -> Iterator[list[TextRun]]:
     """Each word with the space after it. A word may change its type halfway, as before a Korean particle."""
-    word: list[Run] = []
+    word: list[TextRun] = []
     for text, type_ in runs:
         longest = max(int(width / type_.size / 0.62), 1)
         for part in re.findall(rf"\n|[^ \n]{{1,{longest}}} *| +", text):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from flowlab.scene.diagram import Group, Node
+from flowlab.scene.diagram import DiagramNode, Group
 from flowlab.scene.numbers import shorten
 from flowlab.view.markup import Markup, join
 from flowlab.view.svg.pen import SHAPE_SIZE, Rect, code_width, prose_width, write
@@ -28,7 +28,7 @@ class Phrase(NamedTuple):
         return write(left, y, self.text, *self.style.split(), "start")
 
 
-def facts(node: Node) -> list[Phrase]:
+def facts(node: DiagramNode) -> list[Phrase]:
     """The lines under the name of a folded layer or call. Any other box has only its caption."""
     group = node.folds
     if not group or not (group.shape or group.parameters):

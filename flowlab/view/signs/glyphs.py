@@ -3,7 +3,7 @@
 import math
 import re
 
-from flowlab.scene.diagram import Node, NodeKind, Tone
+from flowlab.scene.diagram import DiagramNode, NodeKind, Tone
 from flowlab.scene.numbers import number, shorten
 from flowlab.view.markup import Markup, join
 from flowlab.view.signs.box_faces import FACT_HEIGHT, facts
@@ -21,11 +21,11 @@ HATCH_SPACING = 7
 _SLANT = 10.0
 
 
-def symbol_of(node: Node) -> str:
+def symbol_of(node: DiagramNode) -> str:
     return shorten(node.symbol, LONGEST_SYMBOL) or ("c" if node.kind == "constant" else "")
 
 
-def lines_of(node: Node) -> list[str]:
+def lines_of(node: DiagramNode) -> list[str]:
     """Its symbol. A long one is broken in two, after the last word that fits the first line."""
     symbol, longest = symbol_of(node), LONGEST_CHART_LINE if node.chart else LONGEST_LINE
     breaks = [match.end() for match in re.finditer(r"_| … | (?!…)", symbol) if match.start() <= longest]
@@ -35,7 +35,7 @@ def lines_of(node: Node) -> list[str]:
     return [symbol[:cut].rstrip("_ "), shorten(symbol[cut:], LONGEST_LINE)]
 
 
-def tone_of(node: Node) -> Tone:
+def tone_of(node: DiagramNode) -> Tone:
     if node.status in PRUNED:
         return "pruned"
     if node.status == "fed" or node.kind == "placeholder":
@@ -47,7 +47,7 @@ def tone_of(node: Node) -> Tone:
     return "plain" if node.status == "symbolic" else "forward"
 
 
-def size(node: Node) -> Point:
+def size(node: DiagramNode) -> Point:
     lines = lines_of(node)
     text, taller = max(map(code_width, lines)), LINE_HEIGHT * (len(lines) - 1)
     match node.kind:
@@ -74,7 +74,7 @@ def size(node: Node) -> Point:
     return (SIDE if text < 16 else text + 19), SIDE + taller / 2
 
 
-def left_edge(node: Node, y: float) -> float:
+def left_edge(node: DiagramNode, y: float) -> float:
     """Where an arrow that arrives `y` below the middle touches the glyph."""
     width, height = size(node)
     if node.kind == "op":
@@ -106,12 +106,12 @@ def shape(kind: NodeKind, width: float, height: float, style: str = "shape") -> 
     return rectangle(rect, radius, *style.split())
 
 
-def ring(node: Node, wider: float) -> Markup:
+def ring(node: DiagramNode, wider: float) -> Markup:
     width, height = size(node)
     return shape(node.kind, width + wider, height + wider, "ring")
 
 
-def draw(node: Node, *, opens: bool = False) -> Markup:
+def draw(node: DiagramNode, *, opens: bool = False) -> Markup:
     """`opens` is for a box that is a folded group."""
     width, height = size(node)
     left, _, _, bottom = rect = Rect.around(0, 0, width, height)
@@ -166,13 +166,13 @@ def _written(x: float, y: float, lines: list[str], style: str | bool = False) ->
     return join(write(x, top + LINE_HEIGHT * at, line, "symbol", style) for at, line in enumerate(lines))
 
 
-def _latest(node: Node) -> str:
+def _latest(node: DiagramNode) -> str:
     assert node.chart
     value = node.chart.values[-1 if node.chart.current is None else node.chart.current]
     return "–" if value is None else number(value)
 
 
-def _chart(node: Node, rect: Rect) -> Markup:
+def _chart(node: DiagramNode, rect: Rect) -> Markup:
     assert node.chart
     lines = lines_of(node)
     heading = rect.top + 15 + LINE_HEIGHT * (len(lines) - 1)

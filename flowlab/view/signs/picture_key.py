@@ -5,23 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from flowlab.messages import say
-from flowlab.scene.diagram import Edge, Node
+from flowlab.scene.diagram import DiagramNode, Edge
 from flowlab.scene.pictures import Picture
 from flowlab.scene.scale import MASK, is_masked
 from flowlab.scene.slices import SliceChoice
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 from flowlab.view.signs import thumbnails
 
 NOTE = "note"  # The key by which the browser swaps the note along with the pictures.
 
 
-def values_on(nodes: Iterable[Node], edges: Iterable[Edge] = ()) -> Iterator[Value]:
+def values_on(nodes: Iterable[DiagramNode], edges: Iterable[Edge] = ()) -> Iterator[ShownValue]:
     for output in (output for node in nodes for output in node.outputs):
         yield from filter(None, (output.value, *(each.value for each in output.gradients)))
     yield from (edge.gradient.value for edge in edges if edge.gradient)
 
 
-def pictures_on(nodes: Iterable[Node], edges: Iterable[Edge] = ()) -> list[Picture]:
+def pictures_on(nodes: Iterable[DiagramNode], edges: Iterable[Edge] = ()) -> list[Picture]:
     return [value.picture for value in values_on(nodes, edges) if value.picture]
 
 
@@ -41,7 +41,7 @@ def note(pictures: Sequence[Picture], example: int) -> str:
     return say(key, example=min(example, examples - 1), size=examples)
 
 
-def signs(values: Sequence[Value]) -> set[str]:
+def signs(values: Sequence[ShownValue]) -> set[str]:
     """Those of "notch", "below", "masked" and "broken" that some example may need."""
     found = set()
     for value in values:

@@ -1,10 +1,8 @@
 """The pictures that are read rather than looked at: a slice's numbers, class probabilities, a true class."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.messages import say
 from flowlab.scene.numbers import number, shorten
 from flowlab.scene.pictures import Picture
@@ -128,7 +126,7 @@ def _true_class(picture: Picture, choice: SliceChoice) -> Markup:
     )
 
 
-def _class_of(labels: NDArray[Any], choice: SliceChoice) -> int:
+def _class_of(labels: Array, choice: SliceChoice) -> int:
     return int(labels.flat[min(choice.example, labels.size - 1)])
 
 

@@ -2,7 +2,7 @@
 
 from flowlab.scene.numbers import shorten
 from flowlab.scene.slices import SliceChoice
-from flowlab.scene.values import Value
+from flowlab.scene.values import ShownValue
 from flowlab.view.markup import Markup, classes, join, tag
 from flowlab.view.signs import thumbnails
 from flowlab.view.signs.readings import CELL_HEIGHT, cell_svg
@@ -15,7 +15,7 @@ LONGEST_TEXT = 28
 _INSET = 2.0
 
 
-def size(value: Value) -> Point:
+def size(value: ShownValue) -> Point:
     if value.picture:
         width, height = thumbnails.size(value.picture)
         return max(24.0, width + 2 * _INSET), max(HEIGHT, height + 2 * _INSET)
@@ -27,16 +27,16 @@ def size(value: Value) -> Point:
     return max(24.0, code_width(shorten(value.text, LONGEST_TEXT)) + 13), HEIGHT
 
 
-def is_grid(value: Value | None) -> bool:
+def is_grid(value: ShownValue | None) -> bool:
     return value is not None and bool(value.cells or value.picture)
 
 
-def value_tag(value: Value, *, room: Point | None = None) -> Markup:
+def value_tag(value: ShownValue, *, room: Point | None = None) -> Markup:
     """`room` gives the frame another size than its content's."""
     return join(rectangle(Rect.around(0, 0, *(room or size(value))), 4, "frame"), _content(value, "forward"))
 
 
-def gradient_tag(value: Value, *, room: Point | None = None) -> Markup:
+def gradient_tag(value: ShownValue, *, room: Point | None = None) -> Markup:
     width, height = room or size(value)
     left, top, right, bottom = Rect.around(0, 0, width, height)
     if not is_grid(value):
@@ -47,19 +47,19 @@ def gradient_tag(value: Value, *, room: Point | None = None) -> Markup:
 
 
 def unknown_value(room: Point) -> Markup:
-    return tag("g.tag.unknown.pruned", value_tag(Value("?"), room=room))
+    return tag("g.tag.unknown.pruned", value_tag(ShownValue("?"), room=room))
 
 
 def unknown_gradient(room: Point | None = None) -> Markup:
-    return tag("g.tag.unknown.pruned", gradient_tag(Value("?"), room=room))
+    return tag("g.tag.unknown.pruned", gradient_tag(ShownValue("?"), room=room))
 
 
-def _cell_width(value: Value) -> float:
+def _cell_width(value: ShownValue) -> float:
     widest = max(code_width(cell.text, CELL_SIZE) for row in value.cells for cell in row)
     return max(28.0, widest + 9)
 
 
-def _content(value: Value, tone: str) -> Markup:
+def _content(value: ShownValue, tone: str) -> Markup:
     if picture := value.picture:
         # In the frame of an error, only the entries at fault take its colour.
         style = classes(tone) if value.broken else None

@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flowlab.engine.values import Array
 from flowlab.scene.pictures import shrunk
 from flowlab.scene.png import png
 from flowlab.scene.scale import LEVELS, is_masked, levels
@@ -38,7 +39,7 @@ class Tile(NamedTuple):
         return min(self.width / self.columns, self.height / self.rows) >= SMALLEST_NOTCHED
 
 
-def heat_map(real: NDArray[Any], scale: float, tile: Tile) -> Markup:
+def heat_map(real: Array, scale: float, tile: Tile) -> Markup:
     """With its top left corner at the origin."""
     masked = is_masked(real, scale)
     cells = shrunk(real, tile.rows, tile.columns, masked if masked.any() else None)

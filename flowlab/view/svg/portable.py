@@ -20,11 +20,11 @@ _SELECTOR = re.compile(r"[\w .-]+")  # Any other kind is about the pointer, the 
 _INHERITED = ("color", "font-family", "font-size", "font-weight", "text-anchor")
 _FOR_BROWSERS = ("color", "cursor", "image-rendering", "white-space")
 
-Names = frozenset[str]  # An element's tag and classes, or those that a part of a selector asks for.
+TagAndClasses = frozenset[str]  # An element's tag and classes, or those that a part of a selector asks for.
 
 
 class _Rule(NamedTuple):
-    parts: list[Names]
+    parts: list[TagAndClasses]
     declarations: dict[str, str]
 
     @property
@@ -32,7 +32,7 @@ class _Rule(NamedTuple):
         names = [name for part in self.parts for name in part]
         return sum(name.startswith(".") for name in names), len(names)
 
-    def matches(self, own: Names, ancestors: Sequence[Names]) -> bool:
+    def matches(self, own: TagAndClasses, ancestors: Sequence[TagAndClasses]) -> bool:
         inwards = iter(ancestors)
         return self.parts[-1] <= own and all(
             any(part <= each for each in inwards) for part in self.parts[:-1]
@@ -66,7 +66,9 @@ def _declarations(css: str) -> dict[str, str]:
     return {name: value.removesuffix("px") for name, value in re.findall(r"([\w-]+):([^;]+)", light)}
 
 
-def _dress(element: Element, ancestors: list[Names], inherited: dict[str, str], rules: list[_Rule]) -> None:
+def _dress(
+    element: Element, ancestors: list[TagAndClasses], inherited: dict[str, str], rules: list[_Rule]
+) -> None:
     names = frozenset([element.tag, *(f".{name}" for name in element.get("class", "").split())])
     own: dict[str, str] = {}
     for rule in rules:

@@ -1,13 +1,12 @@
 """The tensors that hold class probabilities, and the true classes that a loss holds them against."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
+from flowlab.engine.values import Array
 from flowlab.explain.outline.ownership import library_op
 from flowlab.explain.runs.axes.links import is_elementwise
 from flowlab.explain.runs.results import Results
@@ -50,7 +49,7 @@ class Classes:
     def labels_of(self, scores: Tensor) -> Tensor | None:
         return self.logits.get(scores.key, self.probabilities.get(scores.key))
 
-    def true_classes(self, labels: Tensor | None, shape: tuple[int, ...]) -> NDArray[Any] | None:
+    def true_classes(self, labels: Tensor | None, shape: tuple[int, ...]) -> Array | None:
         """A class number for each row of probabilities of this shape. Soft labels have none."""
         array = None if labels is None else self._results.value(labels)
         if array is None:

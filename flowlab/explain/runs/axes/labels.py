@@ -12,11 +12,11 @@ from flowlab.engine.tensors import EagerTensor, Operand, Tensor
 from flowlab.explain.places import original_tensor
 from flowlab.messages import fail
 
-Labels = dict[int, tuple[str, ...]]  # By axis.
+LabelsByAxis = dict[int, tuple[str, ...]]  # By axis.
 
-_by_key: dict[int, Labels] = {}
+_by_key: dict[int, LabelsByAxis] = {}
 # A `tf.function` is handed its argument's array, and not the tensor.
-_by_array: dict[int, Labels] = {}
+_by_array: dict[int, LabelsByAxis] = {}
 
 
 def label_axis(tensor: Operand, axis: int, labels: Iterable[Any]) -> None:
@@ -43,12 +43,12 @@ def label_axis(tensor: Operand, axis: int, labels: Iterable[Any]) -> None:
         _keep(_by_array, id(edge.value), edge.value)[axis % rank] = names
 
 
-def labels_on(tensor: Tensor, fed: Any = None) -> Labels:
+def labels_on(tensor: Tensor, fed: Any = None) -> LabelsByAxis:
     """Those given to this very tensor, or to the one whose array it was `fed`."""
     return _by_array.get(id(fed), {}) | _by_key.get(original_tensor(tensor).key, {})
 
 
-def _keep(table: dict[int, Labels], key: int, owner: object) -> Labels:
+def _keep(table: dict[int, LabelsByAxis], key: int, owner: object) -> LabelsByAxis:
     if key not in table:
         weakref.finalize(owner, table.pop, key, None)
     return table.setdefault(key, {})

@@ -19,12 +19,12 @@ from flowlab.engine.origins.stacks import MOST_LEVELS, Level, Site, TurnKey
 from flowlab.explain.boxes.loops import Loop, loops_around
 from flowlab.explain.naming.source import locate
 
-Step = Level | Call | Enclosure  # On the way in from the top of the program to a node.
+Waypoint = Level | Call | Enclosure  # On the way in from the top of the program to a node.
 
 
 @dataclass(eq=False)
-class Span:
-    """A stretch of the program's run."""
+class Stint:
+    """One stay of the program inside a call, a layer, a loop, a turn, a scope or a body."""
 
     # A body is a branch, or a loop not unrolled.
     kind: Literal["call", "layer", "loop", "turn", "scope", "body"]
@@ -34,7 +34,7 @@ class Span:
     loop: Loop | None = None
     key: TurnKey = None  # Of a turn.
     number: int = 0  # Of a turn: how many came before it.
-    turns: tuple["Span", ...] = ()  # Of a call: those around it.
+    turns: tuple["Stint", ...] = ()  # Of a call: those around it.
     holder: Node | None = None  # The node whose subgraph it is, or the first of a library's call.
     name: str = ""  # Of a scope or a subgraph.
     is_gradients: bool = False
@@ -54,129 +54,135 @@ class _Running:
     """A loop in its present turn."""
 
     loop: Loop
-    whole: Span
-    turn: Span
+    whole: Stint
+    turn: Stint
     first_key: TurnKey
     is_fetching: bool  # It is still getting the turn's item, so its variable holds the last one.
 
     def come_round(self, key: TurnKey) -> None:
-        self.turn = Span("turn", loop=self.loop, key=key, number=self.turn.number + 1)
+        self.turn = Stint("turn", loop=self.loop, key=key, number=self.turn.number + 1)
 
 
 @dataclass
 class _Entered:
-    """A step that is still under way."""
+    """A waypoint that is still under way."""
 
-    step: Step
-    span: Span | None
+    waypoint: Waypoint
+    stint: Stint | None
     loops: list[_Running] = field(default_factory=list)
 
 
-class SpanReader:
+class StintReader:
     """Give it the nodes of one graph or tape in order. A subgraph was begun inside `call` and `enclosure`."""
 
     def __init__(self, call: Call | None = None, enclosure: Enclosure | None = None) -> None:
         self._outside = call, enclosure
         self._entered: list[_Entered] = []
-        self._last: tuple[Call | None, Enclosure | None, tuple[Span, ...]] = None, None, ()
+        self._last: tuple[Call | None, Enclosure | None, tuple[Stint, ...]] = None, None, ()
         self.is_too_deep = False
 
-    def spans_of(self, call: Call, enclosure: Enclosure | None) -> tuple[Span, ...]:
-        """The spans around the next node, outermost first."""
+    def stints_of(self, call: Call, enclosure: Enclosure | None) -> tuple[Stint, ...]:
+        """The stints around the next node, outermost first."""
         if self._last[:2] != (call, enclosure):
             self.is_too_deep |= len(call.levels) == MOST_LEVELS
-            self._follow(steps_to(call, enclosure, *self._outside))
-            self._last = call, enclosure, tuple(self._spans())
+            self._follow(waypoints_to(call, enclosure, *self._outside))
+            self._last = call, enclosure, tuple(self._stints())
         return self._last[2]
 
-    def _spans(self) -> Iterator[Span]:
+    def _stints(self) -> Iterator[Stint]:
         for entered in self._entered:
-            if entered.span is not None:
-                yield entered.span
+            if entered.stint is not None:
+                yield entered.stint
             for running in entered.loops:
                 yield from (running.whole, running.turn)
 
-    def _follow(self, steps: list[Step]) -> None:
+    def _follow(self, waypoints: list[Waypoint]) -> None:
         kept = 0
-        for entered, step in zip(self._entered, steps, strict=False):
-            if step is entered.step:
+        for entered, waypoint in zip(self._entered, waypoints, strict=False):
+            if waypoint is entered.waypoint:
                 kept += 1
-            elif isinstance(step, tuple) and (has_moved := _move(entered, step)) is not None:
+            elif isinstance(waypoint, tuple) and (has_moved := _move(entered, waypoint)) is not None:
                 kept += 1
                 if has_moved:
                     break
             else:
-                kept = kept if _is_from_library(step) else self._repeat(kept)
+                kept = kept if _is_from_library(waypoint) else self._repeat(kept)
                 break
         del self._entered[kept:]
-        for step in steps[kept:]:
-            entered = _Entered(step, self._span_of(step))
-            if isinstance(step, tuple):
-                entered.loops = [_begin(loop, key, step) for loop, key in loops_around(step)]
+        for waypoint in waypoints[kept:]:
+            entered = _Entered(waypoint, self._stint_of(waypoint))
+            if isinstance(waypoint, tuple):
+                entered.loops = [_begin(loop, key, waypoint) for loop, key in loops_around(waypoint)]
             self._entered.append(entered)
 
     def _repeat(self, depth: int) -> int:
         """Something was called again from the same place. Find the loop that did it, and give what outlasts it."""
         for outer in reversed(range(depth)):
             entered = self._entered[outer]
-            if not isinstance(entered.step, tuple) or _repeats_by_itself(entered.step[:2]):
+            if not isinstance(entered.waypoint, tuple) or _repeats_by_itself(entered.waypoint[:2]):
                 return outer + 1
             if _come_round(entered.loops):
-                _restart_inner(entered, entered.step)
+                _restart_inner(entered, entered.waypoint)
                 return outer + 1
         return depth
 
-    def _span_of(self, step: Step) -> Span | None:
-        outer = self._entered[-1].step if self._entered else None
+    def _stint_of(self, waypoint: Waypoint) -> Stint | None:
+        outer = self._entered[-1].waypoint if self._entered else None
         site = outer[:2] if isinstance(outer, tuple) else None
-        if isinstance(step, Enclosure):
-            if step.is_bare or step.kind in ("op", "aside", "step"):
+        if isinstance(waypoint, Enclosure):
+            if waypoint.is_bare or waypoint.kind in ("op", "aside", "step"):
                 return None
             if isinstance(outer, Call) and outer.levels:
                 site = outer.levels[0][:2]
-            if step.kind == "layer" and isinstance(outer, Enclosure) and outer.name == step.name:
+            if waypoint.kind == "layer" and isinstance(outer, Enclosure) and outer.name == waypoint.name:
                 return None  # One layer, which another kind of layer does the work of.
-            return Span(step.kind, step.called_at or site, enclosure=step, key=step.key, turns=self._turns())
-        if isinstance(step, Call) or outer is None or not _is_function(step[0], site):
+            return Stint(
+                waypoint.kind,
+                waypoint.called_at or site,
+                enclosure=waypoint,
+                key=waypoint.key,
+                turns=self._turns(),
+            )
+        if isinstance(waypoint, Call) or outer is None or not _is_function(waypoint[0], site):
             return None
         if isinstance(outer, Enclosure) and outer.kind in ("layer", "step"):
             return None  # The layer's own `call` or `build`, or the model's `train_step`.
-        return Span("call", site, step[0], turns=self._turns())
+        return Stint("call", site, waypoint[0], turns=self._turns())
 
-    def _turns(self) -> tuple[Span, ...]:
-        return tuple(span for span in self._spans() if span.kind == "turn")
+    def _turns(self) -> tuple[Stint, ...]:
+        return tuple(stint for stint in self._stints() if stint.kind == "turn")
 
 
-def steps_to(
+def waypoints_to(
     call: Call, enclosure: Enclosure | None, outer_call: Call | None = None, outer: Enclosure | None = None
-) -> list[Step]:
+) -> list[Waypoint]:
     """Each frame, call into flowlab and enclosure around a node, outermost first."""
-    steps: list[Step] = []
+    waypoints: list[Waypoint] = []
     under_way: Call | None = call
     while True:
         if enclosure is not None and enclosure is not outer and enclosure.call is under_way:
-            steps += [enclosure, *enclosure.levels]
+            waypoints += [enclosure, *enclosure.levels]
             enclosure = enclosure.outer
         elif under_way is not None and under_way is not outer_call:
-            steps += [under_way, *under_way.levels]
+            waypoints += [under_way, *under_way.levels]
             under_way = under_way.parent
         else:
-            return steps[::-1]
+            return waypoints[::-1]
 
 
 def written_for(node: Node) -> Written | None:
     """The line that a library says a node is due to, unless the learner's own code made it."""
-    for step in reversed(steps_to(node.call, node.enclosure) if node.enclosure else ()):
-        if isinstance(step, tuple):
+    for waypoint in reversed(waypoints_to(node.call, node.enclosure) if node.enclosure else ()):
+        if isinstance(waypoint, tuple):
             break
-        if isinstance(step, Enclosure) and step.written:
-            return step.written
+        if isinstance(waypoint, Enclosure) and waypoint.written:
+            return waypoint.written
     return None
 
 
 def _move(entered: _Entered, level: Level) -> bool | None:
     """Bring a frame up to date. Gives whether it has moved on, or None if this must be another frame."""
-    before = entered.step
+    before = entered.waypoint
     if not isinstance(before, tuple) or before[0] is not level[0]:
         return None
     if before[1:] == level[1:]:
@@ -204,7 +210,7 @@ def _move(entered: _Entered, level: Level) -> bool | None:
     del entered.loops[shared:]
     if level[1] < before[1] and not _come_round(entered.loops):
         return None
-    entered.step = level
+    entered.waypoint = level
     _restart_inner(entered, level)
     return True
 
@@ -224,13 +230,15 @@ def _restart_inner(entered: _Entered, level: Level) -> None:
 
 
 def _begin(loop: Loop, key: TurnKey, level: Level) -> _Running:
-    whole, turn = Span("loop", level[:2], loop=loop), Span("turn", loop=loop, key=key)
+    whole, turn = Stint("loop", level[:2], loop=loop), Stint("turn", loop=loop, key=key)
     return _Running(loop, whole, turn, key, level[1] == loop.start)
 
 
-def _is_from_library(step: Step) -> bool:
+def _is_from_library(waypoint: Waypoint) -> bool:
     """Whether another library made the call, as Keras makes many for one line of the learner's."""
-    return isinstance(step, Call) and not (step.levels and step.sites[0] == step.levels[0][:2])
+    return isinstance(waypoint, Call) and not (
+        waypoint.levels and waypoint.sites[0] == waypoint.levels[0][:2]
+    )
 
 
 def _repeats_by_itself(site: Site) -> bool:
