@@ -5,12 +5,16 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from flowlab.eager.autograph import in_effect
 from flowlab.engine import nest
 from flowlab.engine.context import context, overriding
 from flowlab.engine.definition import UNREAD, OpDef
 from flowlab.engine.dispatch import convert
+from flowlab.engine.element_rule import Masks, Numbers, Site
 from flowlab.engine.gradient_rules import Joint
+from flowlab.engine.modes import executing_eagerly
 from flowlab.engine.nodes import Node
 from flowlab.engine.origins.calls import current_dialect, public
 from flowlab.engine.slices import IndexedSlices
@@ -18,6 +22,7 @@ from flowlab.engine.tensors import Operand, Tensor
 from flowlab.messages import fail
 from flowlab.ops.arrays.gathering import sliced
 from flowlab.ops.arrays.joining import or_zeros
+from flowlab.ops.element_rules.pointwise import PassedOn
 from flowlab.ops.variables.variable import Variable
 
 
@@ -29,26 +34,45 @@ def _pull(upstreams: Sequence[Any], node: Node, wanted: Sequence[bool]) -> list[
     return [*[None] * len(upstreams), *rule(or_zeros(upstreams, node.outputs))]
 
 
+class _Results(PassedOn):
+    """Eager code may have worked on an argument with NumPy. Those that no op took are the node's `unseen`."""
+
+    def reads(self, site: Site, mask: Numbers) -> Masks:
+        masks = list(super().reads(site, mask))
+        for at in site.node.attrs.get("unseen", ()):
+            masks[at] = np.ones(site.inputs[at].shape, bool)
+        return masks
+
+    def is_certain(self, site: Site) -> bool:
+        return "unseen" not in site.node.attrs
+
+
 # The function's results pass through. Its arguments and variables follow them, and get the gradients.
 CUSTOM_GRADIENT = OpDef(
     "CustomGradient",
     {"*values": UNREAD},
-    kernel=lambda *values, count: values[:count],
-    infer=lambda *values, count: [(value.dtype, value.dims) for value in values[:count]],
+    kernel=lambda *values, count, unseen=(): values[:count],
+    infer=lambda *values, count, unseen=(): [(value.dtype, value.dims) for value in values[:count]],
     gradient=Joint("grad({g})", _pull),
     formula="custom({values})",
     symbol="custom",
+    elements=_Results(),
     many_outputs=True,
 )
 
 
-class _VariablesUsed(dict[int, Operand]):
-    """Listens as a tape does, and notes the trainable variables that ops take."""
+class _Used:
+    """Listens as a tape does, and notes what ops take."""
+
+    def __init__(self) -> None:
+        self.keys: set[int] = set()
+        self.variables: dict[int, Operand] = {}
 
     def record(self, node: Node) -> None:
         for tensor in node.inputs:
+            self.keys.add(tensor.key)
             if isinstance(tensor.variable, Variable) and tensor.variable.trainable:
-                self[tensor.key] = tensor.variable
+                self.variables[tensor.key] = tensor.variable
 
 
 def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
@@ -64,12 +88,12 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
     def with_rule(*args: Any, **kwargs: Any) -> Any:
         args = tuple(nest.map_structure(_as_argument, args))
         arguments = [leaf for leaf in nest.flatten(args) if isinstance(leaf, Tensor)]
-        used = _VariablesUsed()
+        used = _Used()
         with overriding(tapes=(*context.tapes, used)):
             returned = in_effect(f)(*args, **kwargs)
         if not (isinstance(returned, tuple | list) and len(returned) == 2 and callable(returned[1])):
             raise fail(TypeError, "tape.custom_returns", function=name)
-        (results, grad), variables = returned, [used[key] for key in sorted(used)]
+        (results, grad), variables = returned, [used.variables[key] for key in sorted(used.variables)]
         accepted = inspect.getfullargspec(grad)
         if variables and not accepted.varkw and "variables" not in (*accepted.args, *accepted.kwonlyargs):
             raise fail(TypeError, "tape.custom_variables", function=name, variable=variables[0])
@@ -84,7 +108,11 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
             return [_as_share(g, x.edge, upstreams[0]) for g, x in zip(gradients, sources, strict=True)]
 
         leaves = [convert(leaf) for leaf in nest.flatten(results)]
-        node = CUSTOM_GRADIENT.node(*leaves, *arguments, *variables, count=len(leaves))
+        seen, attrs = used.keys | {leaf.key for leaf in leaves}, dict[str, Any](count=len(leaves))
+        unseen = [at for at, x in enumerate(arguments, len(leaves)) if x.key not in seen]
+        if unseen and executing_eagerly():
+            attrs["unseen"] = tuple(unseen)
+        node = CUSTOM_GRADIENT.node(*leaves, *arguments, *variables, **attrs)
         vars(node)["rule"] = rule
         return nest.pack(results, node.outputs)
 

@@ -107,6 +107,10 @@ class ElementRule:
         """What the output's elements under a mask read, all together."""
         return [np.ones(each.shape, bool) for each in site.inputs]
 
+    def is_certain(self, site: Site) -> bool:
+        """False where `reads` can only say what may have been read."""
+        return not site.node.definition.opaque or site.node.definition.elements is not None
+
     def working(self, site: Site, at: int) -> Working | None:
         """None where only the op's formula can be shown."""
         return None

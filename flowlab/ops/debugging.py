@@ -18,7 +18,7 @@ from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
 from flowlab.ops.arguments import either
-from flowlab.ops.element_rules.pointwise import ELEMENTWISE
+from flowlab.ops.element_rules.pointwise import ELEMENTWISE, PassedOn
 from flowlab.ops.identity import IDENTITY
 from flowlab.ops.shape_rules import like_input, require_rank
 
@@ -55,6 +55,7 @@ PRINT = OpDef(
     gradient=Joint("{g}", lambda gradients, node, wanted: [*gradients, *[None] * (len(wanted) - 1)]),
     formula="{input}",
     symbol="print",
+    elements=PassedOn(),
     effect="reads",
     takes_state=True,
 )

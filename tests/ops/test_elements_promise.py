@@ -9,20 +9,25 @@ from functools import partial
 import numpy as np
 import pytest
 
+import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
 
-from .samples import CUBE, SAMPLES, TABLE, Sample, X, spread
+from .samples import CUBE, SAMPLES, TABLE, WITH_ZEROS, Sample, X, spread
 
-# These show only a formula, and may claim to read more than they do.
+# These show only a formula, forward or backward.
 FORMULA_ONLY = re.compile(
-    r"Cholesky|Cross|Cumprod|CustomGradient|LinSpace|.*Determinant|Matrix(Inverse|Solve)|MaxPoolGrad.*|OthersProduct"
+    r"Cholesky|Cross|Cumprod|CustomGradient|.*Determinant|Matrix(Inverse|Solve)|MaxPoolGrad.*|OthersProduct"
     r"|Print|Qr|Saved|.*Segment(Max|Min|Prod)|SelfAdjointEigV2|.*Slot.*|Svd|TensorArray.*|TensorScatterM.."
 )
-# Here some candidates or factors cannot matter: a condition is constant, or two factors are 0.
-NOT_GENERIC = {"Select", "SelectV2", "Prod"}
+# Here some candidates or factors cannot matter: a condition is constant, or a gradient or two factors are 0.
+NOT_GENERIC = {"Select", "SelectV2", "Prod", "MaxPoolGrad", "MaxPoolGradGrad"}
+# A second derivative through a loop may claim to read more than it does.
+TWICE_THROUGH_A_LOOP = {"Saved", "JoinSlots", "SplitIntoSlots"}
 # A loser's gradient stays 0 whichever other candidate is nudged, and so does that of a flat stretch.
 FLAT_GRADIENTS = {"Max", "Min", "MaxPool", "Relu6", "Reorder", "Sign", "TopKV2", "UnitStep"}
+# Their gradient rules pick between candidates, or divide by a factor that cancels.
+ROUNDABOUT_GRADIENTS = re.compile(r"Cumprod|.*Segment(Max|Min|Prod)|TensorScatterM..")
 ASKED = 4  # Elements of each tensor.
 
 IMAGES, FILTERS = spread(2, 5, 4, 2), spread(2, 3, 2, 3)
@@ -98,21 +103,21 @@ class Program:
         return moved
 
 
-def check(program, *, exact, exact_gradients, seed=0):
+def check(program, *, exact, exact_gradients, seed=0, has_arithmetic=True, far=(25.3, -25.7), asked=ASKED):
     random = np.random.default_rng(seed)
     needed = program.moved_by(program.values, [1e-3])
-    possible = program.moved_by(program.values, [1e-3, 25.3, -25.7]) if exact else needed
+    possible = program.moved_by(program.values, [1e-3, *far]) if exact else needed
     trace = program.session.trace(program.fetches, dict(zip(program.inputs, program.values, strict=True)))
     asks = [(each, False) for each in program.outputs] + [(each, True) for each in program.gradients]
     for at, (tensor, gradient) in enumerate(asks):
         indices = list(np.ndindex(np.shape(trace.result[at])))
-        for which in random.permutation(len(indices))[:ASKED]:
+        for which in random.permutation(len(indices))[:asked]:
             index = indices[which]
             element = trace.element(tensor, index, gradient)
             assert element.value == pytest.approx(trace.result[at][index], rel=1e-9, abs=1e-12)
             assert element.terms is not None or not gradient
             assert element.terms is None or sum(element.terms) == pytest.approx(element.value, abs=1e-9)
-            assert not exact or "can show only" not in element.text
+            assert not has_arithmetic or "can show only" not in element.text
             assert "→" not in element.text
             reads = {(i, each) for i, x in enumerate(program.inputs) for each in element.reads(x)}
             assert reads >= {key for key, masks in needed.items() if masks[at][index]}, element
@@ -124,8 +129,114 @@ def check(program, *, exact, exact_gradients, seed=0):
 @pytest.mark.parametrize("type", sorted(SAMPLES))
 def test_each_op_reads_what_matters_and_its_terms_add_up(type):
     for each in SAMPLES[type]:
-        exact = not FORMULA_ONLY.fullmatch(type) and type not in NOT_GENERIC
-        check(Program(*each), exact=exact, exact_gradients=exact and type not in FLAT_GRADIENTS)
+        has_zeros = np.shares_memory(each[1][0], WITH_ZEROS)
+        exact = type not in NOT_GENERIC | TWICE_THROUGH_A_LOOP and not has_zeros
+        check(
+            Program(*each),
+            exact=exact,
+            exact_gradients=exact and type not in FLAT_GRADIENTS and not ROUNDABOUT_GRADIENTS.fullmatch(type),
+            has_arithmetic=not FORMULA_ONLY.fullmatch(type),
+        )
+
+
+def unstacked(x):
+    return tf.TensorArray(tf.float64, 0, dynamic_size=True).unstack(x)
+
+
+def noise(*shape):
+    return np.random.default_rng(0).uniform(0.2, 1, shape)
+
+
+def qr(x, **settings):
+    return list(map(tf.stop_gradient, tf2.linalg.qr(x, **settings)))
+
+
+STRUCTURED = {
+    "cholesky": (tf2.linalg.cholesky, noise(2, 4, 4) + 4 * np.eye(4)),
+    "eigh": (lambda x: [y**2 for y in tf2.linalg.eigh(x)], noise(2, 3, 3)),
+    "eig": (lambda x: tf.stop_gradient(tf.abs(tf2.linalg.eigvals(x))), noise(2, 2, 2)),
+    "full svd": (lambda x: tf2.linalg.svd(x, full_matrices=True)[0], noise(2, 3, 2)),
+    "square qr": (qr, noise(2, 3, 3)),
+    "wide qr": (qr, noise(3, 5)),
+    "tall qr": (qr, noise(5, 3)),
+    "full qr": (partial(qr, full_matrices=True), noise(4, 2)),
+    "cumprod": (partial(tf.cumprod, axis=-2, exclusive=True), noise(3, 2)),
+    "segments": (lambda x: tf2.math.unsorted_segment_prod(x, [[2, -1], [0, 2]], 4), noise(2, 2, 2)),
+    "stacked slots": (lambda x: unstacked(x).write(1, x[0] * x[2]).stack(), noise(3, 2)),
+    "gathered slots": (lambda x: unstacked(x).gather([2, 0, 2]), noise(3, 2)),
+    "slots joined after a loop": (
+        lambda x: tf.while_loop(
+            lambda i, array: i < 3, lambda i, array: (i + 1, array.write(i, x[2 - i] ** 2)), (0, unstacked(x))
+        )[1].concat(),
+        noise(3, 2),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STRUCTURED)
+def test_every_element_reads_just_what_the_ops_structure_says(name):
+    build, value = STRUCTURED[name]
+    check(Program(build, [value]), exact=True, exact_gradients=False, has_arithmetic=False, far=(), asked=32)
+
+
+def test_ranks_and_masks_read_their_own_lane():
+    with tf.Graph().as_default():
+        x, lengths = tf.constant(noise(3, 2)), tf.constant([1, 2, 0])
+        order, hits = tf.argsort(x, 0), tf.nn.in_top_k(x, [0, 1, 0], 1)
+        trace = tf.Session().trace([order, hits, mask := tf.sequence_mask(lengths)])
+    assert trace.element(order, (0, 1)).reads(x) == [(0, 1), (1, 1), (2, 1)]
+    assert trace.element(hits, 1).reads(x) == [(1, 0), (1, 1)]
+    assert trace.element(mask, (2, 0)).reads(lengths) == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("change", "read"),
+    [
+        (lambda v, x: tf.scatter_update(v, [2, 0, 2], x), [(2,)]),
+        (lambda v, x: tf.scatter_mul(v, [2, 0, 2], x), [(0,), (2,)]),
+        (lambda v, x: tf.scatter_max(v, [2, 0], x[1]), [(1,)]),
+        (lambda v, x: tf.scatter_nd_add(v, [[3], [2], [0]], x), [(1,)]),
+        (lambda v, x: v[1:].assign(x), [(1,)]),
+    ],
+)
+def test_a_partial_update_reads_what_lands_on_the_element(change, read):
+    with tf.Graph().as_default():
+        v, x, session = tf.Variable([1.0, 2, 3, 4]), tf.constant([5.0, 6, 7]), tf.Session()
+        session.run(v.initializer)
+        assert session.trace(change(v, x)).element(v, 2, updated=True).reads(x) == read
+
+
+def test_a_rule_in_numpy_may_read_all_that_it_was_given():
+    square = tf2.custom_gradient(lambda x: (x * x, lambda g: 2 * g.numpy() * x.numpy()))
+    x = tf2.Variable([1.0, 2.0])
+    with flowlab.record() as traces:
+        with tf2.GradientTape() as tape:
+            total = tf2.reduce_sum(square(3 * x))
+        tape.gradient(total, x)
+    assert traces[0].element(x, 0, gradient=True).reads(x) == [(0,), (1,)]
+
+
+def test_python_that_cannot_be_looked_into_is_said_to_be_unknown():
+    seen = tf2.custom_gradient(lambda x: (x[::-1], lambda g: g))
+    unseen = tf2.custom_gradient(lambda x: (x.numpy()[::-1], lambda g: g))
+    x = tf2.Variable([1.0, 2.0])
+    with flowlab.record() as traces:
+        with tf2.GradientTape() as tape:
+            known, unknown = seen(x), unseen(x)
+            total = known + unknown
+        tape.gradient(total, x)
+    assert traces[0].element(known, 0).reads(x) == [(1,)]
+    assert "cannot look" not in traces[0].element(known, 0).text
+    with tf.Graph().as_default():
+        flipped = tf.py_func(np.flip, [fed := tf.constant([1.0, 2.0])], tf.float32)
+        in_graph = tf.Session().trace(flipped).element(flipped, 0)
+    for element, given in (traces[0].element(unknown, 0), x), (in_graph, fed):
+        assert element.reads(given) == [(0,), (1,)]
+        assert (
+            "may depend on any" in element.text
+            and "It reads" not in element.text
+            and "copy" not in element.text
+        )
 
 
 @pytest.mark.parametrize("name", FURTHER)

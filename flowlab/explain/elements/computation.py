@@ -11,8 +11,8 @@ import numpy as np
 from flowlab.engine import dtypes
 from flowlab.engine.backward import Backward, Visit
 from flowlab.engine.element_rule import ElementRule, Numbers, Site
-from flowlab.engine.nodes import Node
-from flowlab.engine.tensors import Operand, Tensor
+from flowlab.engine.nodes import Node, Operation
+from flowlab.engine.tensors import EagerTensor, Operand, Tensor
 from flowlab.explain.elements.implied_rules import Chosen, FromGradient
 from flowlab.explain.naming.names import bracketed
 from flowlab.explain.outline.ownership import is_handed_on
@@ -22,14 +22,16 @@ from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.runs.rerunning import unobserved
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.walks import birth, collected, following, makers, tensors_of
+from flowlab.ops.control_flow.slots import THROUGH_SLOTS, Slots
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE, SHAPE_READ
 from flowlab.ops.identity import IDENTITY, NO_OP
+from flowlab.ops.math.arithmetic import ADD_N
 from flowlab.ops.slopes import has_slopes
 from flowlab.ops.variables.access import READ
 
 Index = tuple[int, ...]
 Use = tuple[Visit, int]  # A visit, and the position of the input that got a share.
-Marks = dict[int, Numbers]  # A mask over each of some tensors, by key.
+Marks = dict[int, Any]  # A mask over each of some tensors, by key. That of a TensorArray may be a Slots.
 
 UNDECLARED, FROM_GRADIENT = ElementRule(), FromGradient()
 _CHOICE = replace(IDENTITY, elements=Chosen())
@@ -97,8 +99,15 @@ class Computation:
         return np.ones(getattr(self.array(tensor), "shape", ()), bool)
 
     def site(self, node: Node, which: int = 0) -> Site:
-        inputs = [self.operand(node, each) for each in node.inputs]
+        inputs = [self._raw(x) if x.dtype is dtypes.variant else self.operand(node, x) for x in node.inputs]
         return site_of(node, inputs, list(map(self.array, node.outputs)), which)
+
+    def _raw(self, tensor: Tensor) -> Any:
+        return tensor.value if isinstance(tensor, EagerTensor) else self._recorded.get(tensor.key)
+
+    @cached_property
+    def _recorded(self) -> dict[int, Any]:
+        return self.results.by_key()
 
     def marked(
         self,
@@ -195,24 +204,25 @@ class Gradients:
             again = Backpropagation(backward.nodes, backward.targets, backward.sources, backward.stops)
             again.run(seeds, {})
 
-        def arrays(tensors: Sequence[Tensor]) -> list[Numbers | None]:
-            return [array_in(again.raw(each)) for each in tensors]
-
         nodes = sorted([*again.made, *_unseen(again.backward)], key=birth)
-        return again.backward, [site_of(x, arrays(x.inputs), arrays(x.outputs)) for x in nodes]
+        return again.backward, [
+            site_of(x, map(again.raw, x.inputs), map(again.raw, x.outputs)) for x in nodes
+        ]
 
 
-def site_of(
-    node: Node, inputs: Sequence[Numbers | None], outputs: Sequence[Numbers | None], which: int = 0
-) -> Site:
-    taken, given = ([_NO_ARRAY if each is None else each for each in arrays] for arrays in (inputs, outputs))
-    return Site(node, taken, given, which)
+def site_of(node: Node, inputs: Iterable[Any], outputs: Iterable[Any], which: int = 0) -> Site:
+    def shown(value: Any) -> Any:
+        array = value if isinstance(value, Slots) else array_in(value)
+        return _NO_ARRAY if array is None else array
+
+    return Site(node, list(map(shown, inputs)), list(map(shown, outputs)), which)
 
 
 def rule_of(node: Node) -> ElementRule:
     """An op's gradient rule says much of what it reads, and the op need not say that twice."""
-    if any(each.dtype is dtypes.variant for each in tensors_of([node])):
-        return UNDECLARED
+    if any(each.dtype is dtypes.variant for each in tensors_of([node])) and node.definition is not _CHOICE:
+        moves = node.definition.elements is THROUGH_SLOTS or node.definition in (IDENTITY, ADD_N)
+        return THROUGH_SLOTS if moves else UNDECLARED
     if node.definition.elements or node.has("measures"):
         return node.definition.elements or SHAPE_READ
     if node.definition.opaque:  # A learner's rule may be wrong.
@@ -220,10 +230,14 @@ def rule_of(node: Node) -> ElementRule:
     return ELEMENTWISE if has_slopes(node) else FROM_GRADIENT
 
 
-def mark(marks: Marks, tensors: Sequence[Tensor], masks: Sequence[Numbers | None]) -> None:
+def mark(marks: Marks, tensors: Sequence[Tensor], masks: Sequence[Any]) -> None:
     for tensor, mask in zip(tensors, masks, strict=True):
-        if mask is not None and mask.any():
-            marks[tensor.key] = np.asarray(marks[tensor.key] | mask if tensor.key in marks else mask)
+        if isinstance(mask, Slots):
+            earlier = marks.get(tensor.key, Slots())
+            marks[tensor.key] = earlier + mask if isinstance(earlier, Slots) else earlier
+        elif mask is not None and mask.any():
+            earlier = marks.get(tensor.key)
+            marks[tensor.key] = np.asarray(earlier | mask if isinstance(earlier, np.ndarray) else mask)
 
 
 def subscripted(name: str, index: Sequence[Any]) -> str:
@@ -233,7 +247,8 @@ def subscripted(name: str, index: Sequence[Any]) -> str:
 def _unseen(backward: Backward) -> Iterator[Node]:
     """A node in place of each rule that was worked out of sight, as that of a closed loop is."""
     for node, upstreams, shares in backward.visits:
-        if isinstance(node, PlacedNode) and (node.definition.saves or "rule" in vars(node)):
+        is_eager_rule = "rule" in vars(node) and not isinstance(node, Operation)  # It may use NumPy.
+        if is_eager_rule or (isinstance(node, PlacedNode) and node.definition.saves):
             unseen = Node(NO_OP, [*node.inputs, *(each for each in upstreams if each is not None)], {})
             unseen.outputs = [each.value for each in shares.values()]
             yield unseen

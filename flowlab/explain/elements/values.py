@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from flowlab.engine import dtypes
 from flowlab.engine.element_rule import Numbers, Site, Working, flat, mask_of
 from flowlab.engine.nodes import Node
 from flowlab.engine.primitives import CONST
@@ -72,9 +73,13 @@ def value_element(
 def work_out(element: Element, site: Site, source: Callable[[int], NumberSource]) -> None:
     """Fill an element in, by the rule of the op that made it."""
     node, rule, at = site.node, rule_of(site.node), int(flat(element.index, site.out.shape))
+    if not rule.is_certain(site):
+        element.sentences.append(say("elements.unseen"))
+        return
     with unobserved():
         working, masks = rule.working(site, at), rule.reads(site, mask_of(site.out.shape, at))
-    reads = {x: Read(source(x), np.flatnonzero(mask)) for x, mask in enumerate(masks) if mask is not None}
+    arrays = ((x, mask) for x, mask in enumerate(masks) if node.inputs[x].dtype is not dtypes.variant)
+    reads = {x: Read(source(x), np.flatnonzero(mask)) for x, mask in arrays if mask is not None}
     computation = element.computation
     element.operands = [x for at, x in reads.items() if x.at.size and not _is_setting(computation, node, at)]
     if working is None:

@@ -14,6 +14,7 @@ from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
 from flowlab.ops.element_rules.axes import around_new_axis
+from flowlab.ops.element_rules.structure import Reading
 from flowlab.ops.shape_rules import axis_of, known_count, require_rank
 
 
@@ -100,6 +101,8 @@ SEQUENCE_MASK = OpDef(
     gradient=DISCRETE,
     formula="sequence_mask({lengths})",
     symbol="mask",
+    # Without `maxlen`, the longest decides how many elements there are, but not what they are.
+    elements=Reading(lambda site, mask: {0: mask.any(-1)}),
 )
 
 

@@ -233,6 +233,7 @@ STRIDED_SLICE_ASSIGN = OpDef(
     gradient=STATE_CHANGE,
     formula="{ref}[…] ← {value}",
     symbol="[:] ←",
+    elements=Moved(slice(0, None, 4)),
     effect="writes",
 ).having("overwrites")
 

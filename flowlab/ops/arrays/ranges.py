@@ -15,6 +15,7 @@ from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
 from flowlab.ops.arrays.reshaping import expand_dims, reshape
+from flowlab.ops.element_rules.linear import Linear
 from flowlab.ops.math.arithmetic import ADD_V2
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.reductions import reduce_sum
@@ -87,6 +88,7 @@ LINSPACE: OpDef = OpDef(
         ),
     ],
     formula="linspace({start}, {stop}, {num})",
+    elements=Linear(slice(2)),
 )
 
 

@@ -18,6 +18,7 @@ from flowlab.ops.arrays.gathering import check_range, looked_up
 from flowlab.ops.arrays.reshaping import RESHAPE
 from flowlab.ops.arrays.tiling import POSITIONS
 from flowlab.ops.element_rules.linear import MOVED, Linear, Moved
+from flowlab.ops.element_rules.structure import combined_into
 from flowlab.ops.math.broadcasting import BROADCAST_TO, shape_of
 from flowlab.ops.math.comparisons import EQUAL
 from flowlab.ops.math.selection import SELECT_V2
@@ -145,7 +146,7 @@ def _changer(type: str, takes: Constraint, sign: str, write: Callable[..., Any],
         gradient=gradient,
         formula=f"{{tensor}}[{{indices}}] {sign} {{updates}}",
         symbol="scatter",
-        elements=_ELEMENT_RULES.get(sign),
+        elements=_ELEMENT_RULES.get(sign, combined_into(by_coordinates=True)),
     )
 
 

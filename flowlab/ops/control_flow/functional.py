@@ -22,6 +22,7 @@ from flowlab.ops.arrays.joining import stack
 from flowlab.ops.control_flow.holding import require_function, sketch
 from flowlab.ops.control_flow.loops import while_loop
 from flowlab.ops.control_flow.tensor_array import TensorArray
+from flowlab.ops.element_rules.pointwise import SHAPE_READ
 from flowlab.ops.identity import stop_gradient
 from flowlab.ops.signatures import described
 
@@ -54,6 +55,7 @@ ROW_COUNT = OpDef(
     foresee=_known_rows,
     gradient=SHAPE_ONLY,
     formula="rows({values})",
+    elements=SHAPE_READ,
 )
 
 

@@ -15,7 +15,7 @@ from flowlab.ops.arrays.filled import zeros
 from flowlab.ops.arrays.gathering import sliced
 from flowlab.ops.arrays.joining import concat
 from flowlab.ops.arrays.ranges import range_
-from flowlab.ops.control_flow.slots import VARIANT, Slots
+from flowlab.ops.control_flow.slots import THROUGH_SLOTS, VARIANT, Slots
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.casting import cast
 
@@ -89,6 +89,7 @@ JOINED: OpDef = OpDef(
     infer=lambda parts, like, empty: (empty.dtype, empty.dims and (None, *empty.dims[1:])),
     gradient=[Pullback("split({g})", lambda g, parts, like, empty, out: SPLIT(g, like)), None, None],
     formula="concat({parts})",
+    elements=THROUGH_SLOTS,
 )
 
 SPLIT: OpDef = OpDef(
@@ -98,4 +99,5 @@ SPLIT: OpDef = OpDef(
     infer=lambda rows, like: VARIANT,
     gradient=[Pullback("concat({g})", lambda g, rows, like, out: JOINED(g, like, no_rows(rows))), None],
     formula="split({rows})",
+    elements=THROUGH_SLOTS,
 )

@@ -10,10 +10,12 @@ import numpy as np
 
 from flowlab.engine import dtypes, shapes
 from flowlab.engine.definition import INDEX, UNREAD, UNTIED, OpDef
+from flowlab.engine.element_rule import ElementRule, Masks, Site
 from flowlab.engine.gradient_rules import NO_INPUTS, SHAPE_ONLY, Pullback
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, Value, settled
 from flowlab.ops.arrays.filled import zeros, zeros_like
+from flowlab.ops.element_rules.probing import pulled
 
 if TYPE_CHECKING:
     from rpds import HashTrieMap
@@ -64,6 +66,28 @@ class Slots:
         return more.plus(fewer.filled.items())
 
 
+class _ThroughSlots(ElementRule):
+    """These ops only move and add, so a mask goes back through them as a gradient does.
+
+    A mask over slots is a Slots of masks. An empty one reads their number alone, and a plain `True` all of them.
+    """
+
+    def reads(self, site: Site, mask: Any) -> Masks:
+        if site.node.outputs[0].dtype is dtypes.variant and not isinstance(mask, Slots):
+            return super().reads(site, mask)
+        shares, masks = pulled(site, mask, range(len(site.inputs))), list[Any]()
+        for at, tensor in enumerate(site.node.inputs):
+            if tensor.dtype is dtypes.variant:
+                masks.append(shares.get(at, Slots()))
+            else:
+                is_index = site.node.definition.input_name(at) in ("index", "size")
+                masks.append(np.full(site.inputs[at].shape, shares.get(at, is_index), bool))
+        return masks
+
+
+THROUGH_SLOTS = _ThroughSlots()
+
+
 def paired(index: Array, value: Array) -> Iterable[tuple[int, Array]]:
     """Each slot that `index` names, with its part of `value`."""
     if index.ndim == 0:
@@ -92,6 +116,7 @@ ONLY: OpDef = OpDef(
     gradient=[None, Pullback("{g}[{index}]", lambda g, index, value, out: OR_ZEROS(g, index, value))],
     formula="{{{index}: {value}}}",
     symbol="put",
+    elements=THROUGH_SLOTS,
 )
 
 PUT_BACK = Pullback("{{{index}: {g}}}", lambda g, slots, index, *others, **attrs: ONLY(index, g))
@@ -104,6 +129,7 @@ OR_ZEROS: OpDef = OpDef(
     gradient=[PUT_BACK, None, None],
     formula="{slots}[{index}]",
     symbol="take",
+    elements=THROUGH_SLOTS,
 )
 
 CLEAR = Pullback("{g} ∖ {index}", lambda g, slots, index, *others, **attrs: WITHOUT(g, index))
@@ -116,6 +142,7 @@ WITHOUT: OpDef = OpDef(
     gradient=[CLEAR, None],
     formula="{slots} ∖ {index}",
     symbol="drop",
+    elements=THROUGH_SLOTS,
 )
 
 SAVED = OpDef(
@@ -136,6 +163,7 @@ COUNT = OpDef(
     infer=lambda slots: (dtypes.int32, ()),
     gradient=SHAPE_ONLY,
     formula="size({slots})",
+    elements=THROUGH_SLOTS,
 )
 
 

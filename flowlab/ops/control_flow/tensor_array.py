@@ -22,7 +22,16 @@ from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
 from flowlab.ops.arrays.filled import zeros_like
 from flowlab.ops.arrays.joining import split
-from flowlab.ops.control_flow.slots import CLEAR, COUNT, OR_ZEROS, PUT_BACK, VARIANT, Slots, paired
+from flowlab.ops.control_flow.slots import (
+    CLEAR,
+    COUNT,
+    OR_ZEROS,
+    PUT_BACK,
+    THROUGH_SLOTS,
+    VARIANT,
+    Slots,
+    paired,
+)
 from flowlab.ops.identity import identity, no_op
 from flowlab.ops.math.arithmetic import ADD_N
 
@@ -34,6 +43,7 @@ NEW = OpDef(
     gradient=DISCRETE,
     formula="array({size})",
     symbol="[ ]",
+    elements=THROUGH_SLOTS,
 )
 
 ALL = OpDef(
@@ -44,6 +54,7 @@ ALL = OpDef(
     gradient=SHAPE_ONLY,
     formula="indices({slots})",
     symbol="0…n",
+    elements=THROUGH_SLOTS,
 )
 
 
@@ -70,6 +81,7 @@ WRITE = OpDef(
     ],
     formula="{slots}[{index}] ← {value}",
     symbol="write",
+    elements=THROUGH_SLOTS,
 )
 
 
@@ -106,6 +118,7 @@ READ = OpDef(
     gradient=[PUT_BACK, None],
     formula="{slots}[{index}]",
     symbol="read",
+    elements=THROUGH_SLOTS,
 )
 
 
@@ -129,6 +142,7 @@ CONCAT: OpDef = OpDef(
     infer=lambda slots, *, dtype, element: (dtype, None if element is None else (None, *element[1:])),
     gradient=[Pullback("split({g})", lambda g, slots, out, **attrs: PIECES(slots, g))],
     formula="concat({slots})",
+    elements=THROUGH_SLOTS,
 )
 
 PIECES: OpDef = OpDef(
@@ -138,6 +152,7 @@ PIECES: OpDef = OpDef(
     infer=lambda slots, value: VARIANT,
     gradient=[None, Pullback("concat({g})", _pieces_back)],
     formula="split({value})",
+    elements=THROUGH_SLOTS,
 )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -108,11 +109,11 @@ class Linear(_OnData):
     sentence: str = "elements.summed"
 
     def reads(self, site: Site, mask: Numbers) -> Masks:
-        weights = pulled(self._on_zeros(site), mask.astype(np.float32), self.positions(site))
+        weights = pulled(self._on_zeros(site), mask.astype(_precision(site)), self.positions(site))
         return self.with_others(site, {at: np.asarray(each != 0) for at, each in weights.items()})
 
     def working(self, site: Site, at: int) -> Working:
-        one = mask_of(site.out.shape, at).astype(np.float32)
+        one = mask_of(site.out.shape, at).astype(_precision(site))
         products, divisor = [], 1
         for position, all_weights in pulled(self._on_zeros(site), one, self.positions(site)).items():
             places = np.flatnonzero(all_weights != 0)
@@ -125,16 +126,20 @@ class Linear(_OnData):
         return Working(sentence, {"count": count}, products=products, divisor=divisor)
 
     def route(self, site: Site, position: int, at: int) -> Route:
-        one = mask_of(site.inputs[position].shape, at).astype(np.float32)
+        one = mask_of(site.inputs[position].shape, at).astype(_precision(site))
         weights = computed(self._on_zeros(site), {position: one})
         outputs = np.flatnonzero(weights != 0)
         sentence = "elements.back_summed" if outputs.size else "elements.back_unused"
         return Route(outputs, _weighing(weights.flat[outputs]), sentence)
 
     def _on_zeros(self, site: Site) -> Site:
-        data = self.positions(site)
-        inputs = [np.zeros(x.shape, np.float32) if at in data else x for at, x in enumerate(site.inputs)]
-        return site._replace(inputs=inputs, outputs=[np.zeros(x.shape, np.float32) for x in site.outputs])
+        data, dtype = self.positions(site), _precision(site)
+        inputs = [np.zeros(x.shape, dtype) if at in data else x for at, x in enumerate(site.inputs)]
+        return site._replace(inputs=inputs, outputs=[np.zeros(x.shape, dtype) for x in site.outputs])
+
+
+def _precision(site: Site) -> type[np.floating[Any]]:
+    return np.float64 if site.out.dtype == np.float64 else np.float32
 
 
 def _weighing(weights: Numbers) -> list[Factor]:

@@ -113,6 +113,16 @@ class Overwritten(ElementRule):
         return Working("elements.copied", copied=(1, at))
 
 
+class PassedOn(ElementRule):
+    """Each output is the input in the same position. Any further inputs have no part in it."""
+
+    def reads(self, site: Site, mask: Numbers) -> Masks:
+        return [mask if at == site.which else None for at in range(len(site.inputs))]
+
+    def working(self, site: Site, at: int) -> Working:
+        return Working("elements.copied", copied=(site.which, at))
+
+
 class Drawn(ElementRule):
     """A random number, whose inputs say how many to draw and from what."""
 

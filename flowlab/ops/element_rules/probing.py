@@ -1,10 +1,11 @@
 """An op's kernel and gradient rule, tried on other values than a run gave them."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from flowlab.engine.dtypes import as_dtype
+from flowlab.engine.dtypes import as_dtype, variant
 from flowlab.engine.element_rule import Numbers, Site
 from flowlab.engine.gradient_rules import Joint, Share
 from flowlab.engine.nodes import Node
@@ -36,8 +37,11 @@ def pulled(site: Site, upstream: Numbers, positions: Sequence[int]) -> dict[int,
         shares = {
             at: rule.share(given, node, at) for at, rule in enumerate(rules) if rule and at in positions
         }
-    return {at: np.asarray(share.value.as_tensor()) for at, share in shares.items() if share is not None}
+    found: dict[int, Any] = {at: share.value.as_tensor() for at, share in shares.items() if share is not None}
+    return {at: each.value if each.dtype is variant else np.asarray(each) for at, each in found.items()}
 
 
-def _tensor(array: Numbers) -> EagerTensor:
+def _tensor(array: Any) -> EagerTensor:
+    if not isinstance(array, np.ndarray | np.generic):
+        return EagerTensor(array, variant)
     return EagerTensor(settled(np.asarray(array)), as_dtype(array.dtype))

@@ -8,6 +8,7 @@ import numpy as np
 from flowlab.engine import dtypes
 from flowlab.engine.definition import INEXACT, OpDef, Spec
 from flowlab.engine.dispatch import convert
+from flowlab.engine.element_rule import Numbers, Site
 from flowlab.engine.gradient_rules import NO_RULE, Joint, Pullback
 from flowlab.engine.modes import op_scope
 from flowlab.engine.nodes import Node
@@ -15,6 +16,7 @@ from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
 from flowlab.messages import fail
 from flowlab.ops.arrays.joining import or_zeros
+from flowlab.ops.element_rules.structure import Reading, up_to_last
 from flowlab.ops.linalg.diagonals import (
     MATRIX_TRANSPOSE,
     band_part,
@@ -46,6 +48,19 @@ def _cholesky_gradient(g: Tensor, input: Tensor, out: Tensor) -> Tensor:
     return (share + MATRIX_TRANSPOSE(share)) * 0.5
 
 
+def _cholesky_reads(site: Site, mask: Numbers) -> dict[int, Numbers]:
+    """L[i, j] is made of row i as far as column j, and the lower triangle as far as row j."""
+    lower = np.tril(mask)
+    return {0: np.tril(up_to_last(lower) | up_to_last(lower.any(-2))[..., None])}
+
+
+def _own_matrix(site: Site, mask: Numbers) -> Numbers:
+    marked = mask.reshape(*site.inputs[0].shape[:-2], 1, 1, -1).any(-1)
+    return np.broadcast_to(marked, site.inputs[0].shape)
+
+
+_BY_MATRIX = Reading(lambda site, mask: {0: _own_matrix(site, mask)})
+
 CHOLESKY = OpDef(
     "Cholesky",
     {"input": INEXACT},
@@ -53,6 +68,7 @@ CHOLESKY = OpDef(
     infer=square_spec,
     gradient=[Pullback("symmetric(({out}⁻¹)ᵀ @ lower({out}ᵀ @ {g}) @ {out}⁻¹)", _cholesky_gradient)],
     formula="cholesky({input})",
+    elements=Reading(_cholesky_reads),
 )
 
 
@@ -83,6 +99,7 @@ EIGH = OpDef(
     infer=lambda input: _eigen_specs(input, input.dtype),
     gradient=Joint("eigh′({input}, {g})", _eigh_gradient),
     formula="eigh({input})",
+    elements=Reading(lambda site, mask: {0: np.tril(_own_matrix(site, mask))}),
     many_outputs=True,
 )
 
@@ -100,6 +117,7 @@ EIG = OpDef(
     infer=lambda input: _eigen_specs(input, complex_dtype(input.dtype)),
     gradient=NO_RULE,
     formula="eig({input})",
+    elements=_BY_MATRIX,
     many_outputs=True,
 )
 
@@ -143,6 +161,7 @@ SVD: OpDef = OpDef(
     infer=_svd_specs,
     gradient=Joint("svd′({input}, {g})", _svd_gradient),
     formula="svd({input})",
+    elements=_BY_MATRIX,
     many_outputs=True,
 )
 
@@ -165,6 +184,17 @@ def _qr_gradient(gradients: Sequence[Tensor | None], node: Node, wanted: Sequenc
     return [matmul(for_q + q @ mirrored, INVERSE(r), transpose_b=True)]
 
 
+def _qr_reads(site: Site, mask: Numbers) -> dict[int, Numbers]:
+    """Column j of q is made of the columns as far as j. r[i, j] is column i of q, times column j."""
+    (input,), upper = site.inputs, np.triu(mask)
+    of_q = up_to_last(upper.any(-1) if site.which else mask.any(-2))
+    # The last of a full set of real unit vectors has no choice left.
+    count = min(input.shape[-1], input.shape[-2] - np.isrealobj(input))
+    columns: Any = upper.any(-2) if site.which else np.zeros(input.shape[:-2] + input.shape[-1:], bool)
+    columns[..., :count] |= of_q[..., :count]
+    return {0: columns[..., None, :]}
+
+
 QR = OpDef(
     "Qr",
     {"input": INEXACT},
@@ -172,6 +202,7 @@ QR = OpDef(
     infer=_qr_specs,
     gradient=Joint("qr′({input}, {g})", _qr_gradient),
     formula="qr({input})",
+    elements=Reading(_qr_reads),
     many_outputs=True,
 )
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine.definition import INDEX, NUMBERS, OpDef, Spec
+from flowlab.engine.element_rule import Numbers, Site
 from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array
-from flowlab.ops.element_rules.lanes import Lanes
 from flowlab.ops.element_rules.linear import SUMMED
+from flowlab.ops.element_rules.structure import Reading
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import EQUAL
 from flowlab.ops.math.selection import SELECT_V2
@@ -21,6 +22,12 @@ def _scan_spec(x: Tensor, axis: Tensor, **attrs: bool) -> Spec:
     if known is not None and x.ndim is not None:
         axis_of(x, known, x.ndim)
     return x.dtype, x.dims
+
+
+def _factors(site: Site, mask: Numbers) -> dict[int, Numbers]:
+    """A running product reads what a running sum would."""
+    backwards = {**site.node.attrs, "reverse": not site.node.attrs["reverse"]}
+    return {0: CUMSUM.kernel(mask.astype(int), site.inputs[1][()], **backwards) > 0}
 
 
 def _scan(op_type: str, combine: np.ufunc, rule: Pullback) -> OpDef:
@@ -40,7 +47,7 @@ def _scan(op_type: str, combine: np.ufunc, rule: Pullback) -> OpDef:
         [rule, None],
         f"{word}({{x}})",
         word,
-        elements=SUMMED if combine is np.add else Lanes(lambda site: [site.inputs[1].item()]),
+        elements=SUMMED if combine is np.add else Reading(_factors),
         defaults={"exclusive": False, "reverse": False},
     ).having("portable")
 

@@ -9,6 +9,7 @@ import numpy as np
 from flowlab.engine import shapes
 from flowlab.engine.definition import INDEX, REALS, OpDef, Spec
 from flowlab.engine.dispatch import convert
+from flowlab.engine.element_rule import Numbers, Site
 from flowlab.engine.gradient_rules import Pullback
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Tensor
@@ -19,6 +20,7 @@ from flowlab.ops.arrays.gathering import gather
 from flowlab.ops.arrays.joining import concat
 from flowlab.ops.arrays.reshaping import shape
 from flowlab.ops.element_rules.linear import SUMMED
+from flowlab.ops.element_rules.structure import Reading
 from flowlab.ops.math.arithmetic import REAL_DIV
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import equal, maximum
@@ -78,6 +80,10 @@ def _times_the_others(g: Tensor, data: Tensor, ids: Tensor, *rest: Tensor) -> Te
     return _rows_for(g * UNSORTED_PROD(nonzero, ids, shape(g)[0]), ids) / nonzero * of_zeros
 
 
+def _members(site: Site, mask: Numbers) -> dict[int, Numbers]:
+    return {0: np.concatenate([mask, np.zeros_like(mask[:1])])[np.maximum(site.inputs[1], -1)]}
+
+
 def _declare(word: str, combine: np.ufunc, rule: Pullback) -> tuple[OpDef, OpDef]:
     """The op for ids in order, and the op for ids in any order."""
 
@@ -97,7 +103,7 @@ def _declare(word: str, combine: np.ufunc, rule: Pullback) -> tuple[OpDef, OpDef
         infer=_segments_spec,
         gradient=[rule],
         formula=f"{symbol}({{data}}, {{segment_ids}})",
-        elements=SUMMED if combine is np.add else None,
+        elements=SUMMED if combine is np.add else Reading(_members),
     )
     return (
         declare(f"Segment{word.title()}", inputs, in_order),

@@ -19,6 +19,7 @@ from flowlab.ops.arguments import check_choice
 from flowlab.ops.arrays.gathering import GATHER_GRAD
 from flowlab.ops.element_rules.lanes import Lanes, Ranked
 from flowlab.ops.element_rules.linear import Permuted
+from flowlab.ops.element_rules.structure import Reading
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.shape_rules import (
     axis_of,
@@ -74,7 +75,7 @@ ARGSORT = OpDef(
     infer=_order_spec,
     gradient=DISCRETE,
     formula="argsort({values})",
-    elements=Lanes(),
+    elements=Lanes(lambda site: [site.node.attrs["axis"]]),
 )
 
 REORDER: OpDef = OpDef(
@@ -185,6 +186,7 @@ IN_TOP_K = OpDef(
     gradient=DISCRETE,
     formula="{targets} ∈ top_k({predictions}, {k})",
     symbol="in top k",
+    elements=Reading(lambda site, mask: {0: mask[:, None], 1: mask}),
 )
 
 
@@ -287,6 +289,7 @@ SEARCH_SORTED = OpDef(
     gradient=DISCRETE,
     formula="searchsorted({sorted_sequence}, {values})",
     symbol="search",
+    elements=Reading(lambda site, mask: {0: mask.any(-1, keepdims=True), 1: mask}),
 )
 
 

@@ -18,7 +18,7 @@ from flowlab.ops.arrays.filled import zeros_like
 from flowlab.ops.element_rules.axes import image_to_image
 from flowlab.ops.element_rules.linear import AVERAGED, Linear
 from flowlab.ops.math.broadcasting import shape_of
-from flowlab.ops.nn.window_elements import MaxPooled, Unpooled
+from flowlab.ops.nn.window_elements import AtWinners, MaxPooled, Unpooled
 from flowlab.ops.nn.windows import (
     Padding,
     Sizes,
@@ -148,6 +148,7 @@ AT_WINNERS: OpDef = OpDef(
     ],
     formula="at_argmax({values}, {input})",
     symbol="max pool",
+    elements=AtWinners(),
 )
 
 

@@ -214,6 +214,14 @@ class Unpooled(ElementRule):
         return [_under(course, stops), stops, stops]
 
 
+class AtWinners(ElementRule):
+    """A max pool's second gradient, which takes one value from each window."""
+
+    def reads(self, site: Site, mask: Numbers) -> Masks:
+        under = _under(_pool(site).course, mask)
+        return [under, mask, under]
+
+
 def _any_last(mask: Numbers) -> Numbers:
     """NumPy is slow along a short last axis, so only the examples with any mark are looked at."""
     found, marked = np.zeros(mask.shape[:-1], bool), mask.reshape(len(mask), -1).any(1)

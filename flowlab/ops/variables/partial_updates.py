@@ -18,6 +18,8 @@ from flowlab.engine.values import Array
 from flowlab.messages import fail
 from flowlab.ops.arrays.gathering import gather
 from flowlab.ops.arrays.scattering import gather_nd
+from flowlab.ops.element_rules.linear import Moved
+from flowlab.ops.element_rules.structure import combined_into
 from flowlab.ops.shape_rules import like_input
 from flowlab.ops.variables.access import write
 
@@ -62,6 +64,7 @@ def _scatterer(type: str, sign: str, combine: np.ufunc | None) -> OpDef:
         gradient=STATE_CHANGE,
         formula=f"{{ref}}[{{indices}}] {sign} {{updates}}",
         symbol=f"[ ]{sign}",
+        elements=combined_into(by_coordinates=by_coordinates) if combine else Moved(slice(0, None, 2)),
         traits=frozenset({"overwrites"} if combine is None else ()),
         effect="writes",
     )
