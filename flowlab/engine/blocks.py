@@ -5,7 +5,7 @@ it enters, and lets go of it however it ends. So if that happens before the exit
 """
 
 import weakref
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, MutableSequence
 from contextlib import ContextDecorator
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
@@ -94,7 +94,7 @@ class setting(Block):
 class stacked(Block):
     """Keep an entry on a stack for one block."""
 
-    def __init__(self, stack: list[Any], entry: object) -> None:
+    def __init__(self, stack: MutableSequence[Any], entry: object) -> None:
         self._stack, self._entry, self._is_on = stack, entry, False
 
     def __enter__(self) -> None:
@@ -109,7 +109,7 @@ class stacked(Block):
             del self._stack[place]
 
 
-def innermost(stack: list[Any], entry: object) -> int:
+def innermost(stack: MutableSequence[Any], entry: object) -> int:
     """Where an entry last stands. It need not be on top: an interactive session may have been opened above it."""
     return max([index for index, held in enumerate(stack) if held is entry])
 

@@ -1,6 +1,7 @@
 """What is in force on this thread: default graphs and sessions, open tapes, and the call under way."""
 
 import threading
+from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -39,7 +40,7 @@ class Context(threading.local):
         self.recorders: tuple[Recorder, ...] = ()
         self.recording: Recording | None = None  # The recorded run under way.
         self.is_explaining = False  # Kernels are run for a view, so a NaN is no news for the learner.
-        self.under_way: list[Work] = []  # Innermost last.
+        self.under_way: deque[Work] = deque()  # Innermost last. A list would be reallocated for every op.
         # The same fields, without a look-up of the thread at each use. Code that every op goes through
         # gets this once, and passes it on as `here`.
         self.here = cast(Context, _Fields())

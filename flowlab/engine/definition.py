@@ -106,8 +106,8 @@ class OpDef:
     _constraints: tuple[Constraint, ...] = field(init=False)
     takes_variable: bool = field(init=False)
     is_plain: bool = field(init=False)  # It has one output, and its inputs are all tied.
-    # What the dispatcher has learnt, by the dtypes of the inputs.
-    result_dtypes: dict[tuple[DType, ...], list[DType]] = field(init=False)
+    # What the dispatcher has learnt, by the dtypes of the inputs, or by the one that two inputs share.
+    result_dtypes: dict[DType | tuple[DType, ...], list[DType]] = field(init=False)
 
     def __post_init__(self) -> None:
         self._constraints, self.result_dtypes = tuple(self.inputs.values()), {}

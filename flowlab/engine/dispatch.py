@@ -8,14 +8,20 @@ from flowlab.engine.context import Context, context
 from flowlab.engine.definition import INDEX, UNREAD, VARIABLE, Constraint, OpDef, Spec
 from flowlab.engine.dtypes import DType
 from flowlab.engine.graph import Graph
-from flowlab.engine.kernels import REPORTED, as_run_time_error, float_errors, run_kernel
+from flowlab.engine.kernels import (
+    REPORTED,
+    as_run_time_error,
+    reset_float_errors,
+    run_kernel,
+    set_float_errors,
+)
 from flowlab.engine.modes import current_graph, graph_for
 from flowlab.engine.nodes import Node
 from flowlab.engine.primitives import CONST
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.state import eager_state
 from flowlab.engine.tensors import EagerTensor, Operand, Tensor
-from flowlab.engine.values import PYTHON_NUMBERS, to_value
+from flowlab.engine.values import PYTHON_NUMBERS, Value, to_value
 from flowlab.messages import fail, say
 
 
@@ -39,20 +45,20 @@ def _at_hand(definition: OpDef, arguments: Sequence[Any], here: Context) -> Sequ
     """The inputs, where there is nothing to decide: eager values, or one of them and a Python number."""
     if here.graphs or definition.takes_variable:
         return ()
-    for argument in arguments:
-        if type(argument) is not EagerTensor:
-            break
-    else:
-        return arguments
     if definition.is_plain and len(arguments) == 2:
         x, y = arguments
+        if type(x) is EagerTensor is type(y):
+            return arguments
         if type(x) is EagerTensor and type(y) in PYTHON_NUMBERS:
             value, dtype = to_value(y, x.dtype)
             return x, EagerTensor(value, dtype, here)
         if type(y) is EagerTensor and type(x) in PYTHON_NUMBERS:
             value, dtype = to_value(x, y.dtype)
             return EagerTensor(value, dtype, here), y
-    return ()
+    for argument in arguments:
+        if type(argument) is not EagerTensor:
+            return ()
+    return arguments
 
 
 def _prepared(
@@ -87,13 +93,14 @@ def _prepared(
 
 def _compute(definition: OpDef, inputs: Sequence[Any], attrs: dict[str, Any], here: Context) -> Node:
     node = Node(definition, inputs, attrs, here)
-    given: tuple[DType, ...]
-    if len(inputs) == 2:  # Arithmetic on two numbers takes less time than a loop over them.
-        x, y = inputs
-        values, given = [x.value, y.value], (x.dtype, y.dtype)
+    values: Sequence[Value]
+    given: DType | tuple[DType, ...]
+    # Arithmetic on two numbers takes less time than a loop over them.
+    if len(inputs) == 2 and (given := inputs[0].dtype) is inputs[1].dtype:
+        values = inputs[0].value, inputs[1].value
     else:
         values, given = [x.value for x in inputs], tuple([x.dtype for x in inputs])
-    token = float_errors.set(REPORTED)
+    token = set_float_errors(REPORTED)
     try:
         # The rule costs more than small arithmetic, so a plain op asks it once for each dtype.
         # Shapes that cannot work fail in the kernel, as they do in a run.
@@ -103,11 +110,11 @@ def _compute(definition: OpDef, inputs: Sequence[Any], attrs: dict[str, Any], he
                 definition.result_dtypes[given] = known
         results = run_kernel(node, values, attrs, eager_state, here)
     finally:
-        float_errors.reset(token)
+        reset_float_errors(token)
     if definition.many_outputs:
         node.outputs = list(map(EagerTensor, results, known))
     else:
-        node.outputs = [EagerTensor(results[0], known[0], here)]
+        node.outputs = (EagerTensor(results[0], known[0], here),)
     if "watched" in definition.traits:
         hooks.observer.computed(node)
     return node

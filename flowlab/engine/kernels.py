@@ -98,7 +98,8 @@ def _report_float_error(kind: str, flags: int) -> None:
 _settings = contextvars.Context()
 _settings.run(np.seterr, all="call", under="ignore")
 _settings.run(np.seterrcall, _report_float_error)
-[(float_errors, REPORTED)] = _settings.items()
+[(_float_errors, REPORTED)] = _settings.items()
+set_float_errors, reset_float_errors = _float_errors.set, _float_errors.reset  # Bound once, for speed.
 
 
 def reporting_float_errors(function: Callable[P, R]) -> Callable[P, R]:
@@ -109,11 +110,11 @@ def reporting_float_errors(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def reporting(*args: P.args, **kwargs: P.kwargs) -> R:
-        token = float_errors.set(REPORTED)
+        token = set_float_errors(REPORTED)
         try:
             return function(*args, **kwargs)
         finally:
-            float_errors.reset(token)
+            reset_float_errors(token)
 
     return reporting
 

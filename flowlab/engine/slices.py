@@ -14,7 +14,7 @@ from flowlab.engine.dtypes import DType
 from flowlab.engine.origins.calls import current_dialect
 from flowlab.engine.static_values import constant_dims
 from flowlab.engine.tensor_shape import TensorShape, shape_in
-from flowlab.engine.tensors import Operand, Tensor, new_key
+from flowlab.engine.tensors import Operand, Tensor, new_keys
 from flowlab.messages import fail, say
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -90,7 +90,7 @@ class SlicedGradient(Tensor):
         self.slices, self.of = slices, of
         self.dtype, self.dims, self.dialect = slices.dtype, of.dims, of.dialect
         self.call = context.call
-        self.key = new_key()
+        self.key = next(new_keys)
 
     def as_tensor(self) -> Tensor:
         whole = self.slices.dense()

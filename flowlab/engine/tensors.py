@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Unary = Callable[[Any], "Tensor"]
 Binary = Callable[[Any, Any], "Tensor"]
 
-new_key = itertools.count().__next__
+new_keys = itertools.count()
 
 
 class Operand:
@@ -162,7 +162,7 @@ class SymbolicTensor(Tensor):
         self.graph: Graph = op.graph
         self.call = op.call
         self.dialect = op.call.dialect
-        self.key = new_key()
+        self.key = next(new_keys)
         self.users: list[Operation] = []
 
     @property
@@ -267,7 +267,7 @@ class EagerTensor(HasValue, Tensor):
         self.dtype = dtype
         self.dims = getattr(value, "shape", ())
         self.call = here.call
-        self.key = new_key()
+        self.key = next(new_keys)
 
     def numpy(self) -> Any:
         return handed_over(self.value)

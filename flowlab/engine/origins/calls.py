@@ -24,7 +24,7 @@ class Call:
     """One call from the learner's code into flowlab. Every node made during it belongs to it."""
 
     sites: list[Site]  # The learner's line, then the lines that called its function.
-    scope: str | None = None  # The name scope that was open, once the call has touched a graph.
+    scope: str | None  # The name scope that was open, once the call has touched a graph.
     result: Any = None  # What such a call returned.
     callee: Callable[..., Any] | None = None  # If it failed: the function that it entered,
     feed_dict: Any = None  # and what it fed a session.
@@ -41,6 +41,7 @@ class Call:
         self.dialect = dialect
         self.parent = parent = here.call  # The call that called the learner back, such as a `cond`.
         self.cell = hooks.cell
+        self.scope = None
         if not dialect.eager or here.tapes or here.graphs:
             self.frame_id, self.eager_scope = id(frame), here.eager_scope
             self.enclosure = enclosure = here.enclosure

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine.graph import Graph
-from flowlab.engine.kernels import REPORTED, blamed, float_errors
+from flowlab.engine.kernels import REPORTED, blamed, reset_float_errors, set_float_errors
 from flowlab.engine.nodes import Operation
 from flowlab.engine.planner import plan
 from flowlab.engine.run.feeds import feed_tensor, feeder
@@ -44,7 +44,7 @@ class Request:
 
     def run(self, state: State, given: Collection[Any], recording: Recording | None = None) -> list[Any]:
         """What the learner gets for each fetch, given what they fed."""
-        token = float_errors.set(REPORTED)
+        token = set_float_errors(REPORTED)
         try:
             if (watcher := self.watcher) is not None and not watcher():
                 self.watcher = None
@@ -53,7 +53,7 @@ class Request:
             else:
                 values = self.program.record(state, recording.fed, recording)
         finally:
-            float_errors.reset(token)
+            reset_float_errors(token)
         results = [*map(call, self._deliveries, values)]
         # TensorFlow gives a fed value back as an array, and text as it came.
         for index, number in self._echoes:
