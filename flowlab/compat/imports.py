@@ -3,13 +3,11 @@
 import importlib
 import sys
 import warnings
-from collections.abc import Sequence
-from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 
-from flowlab.compat.aliases import Alias
+from flowlab.compat.aliases import Alias, answer_imports
 from flowlab.compat.internals import internal_module
 from flowlab.compat.keras.loading import answer_imports_of_keras, other_backend
 from flowlab.compat.old_numpy import print_scalars_plainly, restore_old_spellings
@@ -23,19 +21,15 @@ APIS = ("1", "2")
 _FOR_WORKERS = {api: str(Path(__file__).with_name("for_workers") / f"api{api}") for api in APIS}
 
 
-class _Finder(MetaPathFinder):
-    """Finds `tensorflow.a.b` wherever `tf.a.b` leads. It is asked before Python's own finders."""
-
-    def find_spec(
-        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        parent, _, name = fullname.rpartition(".")
-        if parent.partition(".")[0] != _NAME:
-            return None
-        if fullname == f"{_NAME}.python.keras":
-            return ModuleSpec(fullname, Alias(sys.modules[_NAME].keras))
-        module = internal_module(fullname.removeprefix(f"{_NAME}."), sys.modules[_NAME])
-        return ModuleSpec(fullname, Alias(module or _submodule(parent, name)))
+def _find_in_tensorflow(fullname: str) -> ModuleSpec | None:
+    """`tensorflow.a.b` is wherever `tf.a.b` leads."""
+    parent, _, name = fullname.rpartition(".")
+    if parent.partition(".")[0] != _NAME:
+        return None
+    if fullname == f"{_NAME}.python.keras":
+        return ModuleSpec(fullname, Alias(sys.modules[_NAME].keras))
+    module = internal_module(fullname.removeprefix(f"{_NAME}."), sys.modules[_NAME])
+    return ModuleSpec(fullname, Alias(module or _submodule(parent, name)))
 
 
 def _submodule(parent: str, name: str) -> ModuleType:
@@ -55,18 +49,11 @@ def _submodule(parent: str, name: str) -> ModuleType:
     raise missing
 
 
-class _Explainer(MetaPathFinder):
-    """Asked last. `from tensorflow import lite` comes here, where Python would only say "cannot import name"."""
-
-    def find_spec(
-        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        parent, _, name = fullname.rpartition(".")
-        if fullname.startswith(("flowlab.v1.", "flowlab.v2.")) and (
-            error := refusal(ImportError, parent, name)
-        ):
-            raise error
-        return None
+def _explain_absence(fullname: str) -> None:
+    """`from tensorflow import lite` comes here, where Python would only say "cannot import name"."""
+    parent, _, name = fullname.rpartition(".")
+    if fullname.startswith(("flowlab.v1.", "flowlab.v2.")) and (error := refusal(ImportError, parent, name)):
+        raise error
 
 
 def stand_in_for_tensorflow(api: str) -> None:
@@ -79,8 +66,8 @@ def stand_in_for_tensorflow(api: str) -> None:
     print_scalars_plainly(api == "1")
     if api == "1":
         restore_old_spellings()
-    others = [finder for finder in sys.meta_path if not isinstance(finder, _Finder | _Explainer)]
-    sys.meta_path[:] = [_Finder(), *others, _Explainer()]
+    answer_imports(_find_in_tensorflow, first=True)
+    answer_imports(_explain_absence, first=False)
     answer_imports_of_keras()
     if backend := other_backend():
         warnings.warn(say("keras.other_backend", backend=backend), stacklevel=2)

@@ -4,19 +4,18 @@ import importlib
 import importlib.metadata
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.abc import Loader, MetaPathFinder
+from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from flowlab.compat.aliases import Alias
+from flowlab.compat.aliases import Alias, answer_imports
 from flowlab.messages import fail
 
-VERSION = (
-    "3.16"  # Also in pyproject.toml. Earlier ones take no backend from outside, and we use private names.
-)
+# Also in pyproject.toml. Earlier ones take no backend from outside, and we use private names.
+VERSION = "3.16"
 _SETTINGS = {
     "KERAS_BACKEND": "flowlab",
     "KERAS_ALLOW_UNOFFICIAL_BACKEND": "1",
@@ -31,23 +30,19 @@ _BACKEND = {
 }
 
 
-class KerasFinder(MetaPathFinder):
+def _find_keras(fullname: str) -> ModuleSpec | None:
     """Answers `import keras`, and Keras's own search for its backend."""
-
-    def find_spec(
-        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if fullname in _BACKEND:
-            return ModuleSpec(fullname, Alias(importlib.import_module(_BACKEND[fullname])))
-        if fullname != "keras" or sys.platform == "emscripten":  # A live site says why it has no Keras.
-            return None
-        spec = PathFinder.find_spec(fullname)
-        if spec is None or spec.loader is None:
-            raise fail(ModuleNotFoundError, "keras.absent", wanted=VERSION)
-        if not (found := importlib.metadata.version("keras")).startswith(f"{VERSION}."):
-            raise fail(ImportError, "keras.version", found=found, wanted=VERSION)
-        spec.loader = _OnFlowlab(spec.loader)
-        return spec
+    if fullname in _BACKEND:
+        return ModuleSpec(fullname, Alias(importlib.import_module(_BACKEND[fullname])))
+    if fullname != "keras" or sys.platform == "emscripten":  # A live site says why it has no Keras.
+        return None
+    spec = PathFinder.find_spec(fullname)
+    if spec is None or spec.loader is None:
+        raise fail(ModuleNotFoundError, "keras.absent", wanted=VERSION)
+    if not (found := importlib.metadata.version("keras")).startswith(f"{VERSION}."):
+        raise fail(ImportError, "keras.version", found=found, wanted=VERSION)
+    spec.loader = _OnFlowlab(spec.loader)
+    return spec
 
 
 class _OnFlowlab(Loader):
@@ -87,8 +82,7 @@ def _environment() -> Iterator[None]:
 
 
 def answer_imports_of_keras() -> None:
-    if not any(isinstance(finder, KerasFinder) for finder in sys.meta_path):
-        sys.meta_path.insert(0, KerasFinder())
+    answer_imports(_find_keras, first=True)
 
 
 def other_backend() -> str | None:
@@ -113,17 +107,14 @@ def from_keras(namespace: str, name: str) -> Any:
     return found
 
 
-class _InnerModules(MetaPathFinder):
-    """Finds `flowlab.v2.keras.layers` and its kin, which have no file here. It is asked last."""
-
-    def find_spec(
-        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if not fullname.startswith(("flowlab.v1.keras.", "flowlab.v2.keras.")):
-            return None
-        parent, _, name = fullname.rpartition(".")
-        module = getattr(sys.modules[parent], name, None)
-        return ModuleSpec(fullname, Alias(module)) if isinstance(module, ModuleType) else None
+def answer_imports_of_inner_modules() -> None:
+    """`flowlab.v2.keras.layers` and its kin have no file here."""
+    answer_imports(_find_inner_module, first=False)
 
 
-sys.meta_path.append(_InnerModules())
+def _find_inner_module(fullname: str) -> ModuleSpec | None:
+    if not fullname.startswith(("flowlab.v1.keras.", "flowlab.v2.keras.")):
+        return None
+    parent, _, name = fullname.rpartition(".")
+    module = getattr(sys.modules[parent], name, None)
+    return ModuleSpec(fullname, Alias(module)) if isinstance(module, ModuleType) else None

@@ -1,6 +1,7 @@
 """`tf.keras`. Keras is imported for the first name that is not in this folder."""
 
-from flowlab.compat.keras.loading import from_keras
+from flowlab.compat.keras import loading
 from flowlab.namespaces import publish
 
-publish(__name__, otherwise=from_keras)
+loading.answer_imports_of_inner_modules()
+publish(__name__, otherwise=loading.from_keras)
