@@ -17,6 +17,7 @@ from flowlab.keras_backend import showing, twins
 from flowlab.keras_backend.model_scenes import model_scene
 from flowlab.keras_backend.modes import in_either_dialect
 from flowlab.keras_backend.steps import Steps
+from flowlab.keras_backend.wrapping import wrap
 from flowlab.traces.scenes import scene_of
 
 NAME = "flowlab"
@@ -31,9 +32,10 @@ def adopt() -> None:
     # Inside a graph, a preprocessing layer would switch to real TensorFlow's backend.
     backend_utils.in_tf_graph = lambda: False
 
-    layers.Layer.__call__ = _as_learners_call(showing.as_layer(layers.Layer.__call__), "Layer.__call__")
-    losses.Loss.__call__ = _as_learners_call(showing.as_loss(losses.Loss.__call__), "Loss.__call__")
-    BaseTrainer.compile = showing.noting_line(BaseTrainer.compile)
+    for cls, around in (layers.Layer, showing.call_layer), (losses.Loss, showing.call_loss):
+        wrap(cls, "__call__", around)
+        cls.__call__ = _as_learners_call(cls.__call__, f"{cls.__name__}.__call__")
+    wrap(BaseTrainer, "compile", showing.compile_model)
     loss.reduce_values = showing.as_one_op(loss.reduce_values, "reduce")
     for penalty in regularizers.L1, regularizers.L2, regularizers.L1L2:
         penalty.__call__ = showing.as_one_op(penalty.__call__, penalty.__name__.lower())

@@ -1,13 +1,12 @@
 """What `tf.train.Checkpoint` finds inside Keras's optimizers, metrics and schedules."""
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 from keras.src import metrics, optimizers
 from keras.src.optimizers.schedules.learning_rate_schedule import LearningRateSchedule
 
 from flowlab.eager.trackable import Trackable, Unneeded
+from flowlab.keras_backend.wrapping import Method, wrap
 
 
 def adopt() -> None:
@@ -17,7 +16,7 @@ def adopt() -> None:
     # A checkpoint of the first release holds a count for a sum too.
     metrics.Sum._saved_parts = lambda metric: {"count": Unneeded(), **vars(metric)}
     for cls in (optimizers.Adam, optimizers.RMSprop):
-        cls.build = _announcing_slots(cls.build)
+        wrap(cls, "build", _build_and_announce)
 
 
 def _optimizer_parts(optimizer: Any) -> dict[str, Any]:
@@ -48,10 +47,6 @@ def _lists_out_of_order(optimizer: Any) -> list[str]:
     return []
 
 
-def _announcing_slots(build: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(build)
-    def built(optimizer: Any, *args: Any, **kwargs: Any) -> None:
-        build(optimizer, *args, **kwargs)
-        optimizer._attached("_variables", _optimizer_parts(optimizer)["_variables"])
-
-    return built
+def _build_and_announce(build: Method, optimizer: Any, /, *args: Any, **kwargs: Any) -> None:
+    build(optimizer, *args, **kwargs)
+    optimizer._attached("_variables", _optimizer_parts(optimizer)["_variables"])

@@ -1,16 +1,15 @@
 """The names that Keras reads from a backend."""
 
 import re
-from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from types import FunctionType, ModuleType, SimpleNamespace
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 from keras.src.backend.common.name_scope import name_scope as KerasNameScope
 from keras.src.random.seed_generator import SeedGenerator, draw_seed, make_default_seed
 
 from flowlab.keras_backend import scratch
-from flowlab.keras_backend.lacking import LACKING
+from flowlab.keras_backend.lacking import LACKING, refusal
 from flowlab.keras_backend.modes import open_graph, way_in
 from flowlab.keras_backend.ops import (
     activations,
@@ -31,7 +30,6 @@ from flowlab.keras_backend.ops import (
 from flowlab.keras_backend.ops import random as draws
 from flowlab.keras_backend.showing import as_aside, as_one_op
 from flowlab.keras_backend.variable import Variable
-from flowlab.messages import fail
 from flowlab.ops import scopes
 
 __all__ = [
@@ -60,13 +58,6 @@ _CALLING_BACK = control_flow, core, recurrent
 _WORTH_SEEING = {"dot_product_attention"}
 
 
-def _refusal(name: str) -> Callable[..., NoReturn]:
-    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-        raise fail(NotImplementedError, "keras.lacking", name=name)
-
-    return refuse
-
-
 def _family(family: str, *modules: ModuleType) -> SimpleNamespace:
     """The functions that these modules define, and a refusal for each that they lack.
 
@@ -74,7 +65,7 @@ def _family(family: str, *modules: ModuleType) -> SimpleNamespace:
     So each refusal must be there by name, and nothing else may answer.
     """
     prefix = "keras.random" if family == "random" else "keras.ops.image" if family == "image" else "keras.ops"
-    functions = {name: _refusal(f"{prefix}.{name}") for name in LACKING.get(family, "").split()}
+    functions = {name: refusal(f"{prefix}.{name}") for name in LACKING.get(family, "").split()}
     for module in modules:
         for name, value in vars(module).items():
             if isinstance(value, FunctionType) and value.__module__ == module.__name__ and name[0] != "_":
@@ -95,7 +86,7 @@ ops = SimpleNamespace(
     linalg=_family("linalg", linalg),
     image=_family("image", images),
 )
-ops.math._get_complex_tensor_from_tuple = _refusal("keras.ops.polar")
+ops.math._get_complex_tensor_from_tuple = refusal("keras.ops.polar")
 random = _family("random", draws)
 random.SeedGenerator, random.draw_seed, random.make_default_seed = SeedGenerator, draw_seed, make_default_seed
 rnn = _family("rnn", recurrent)

@@ -1,5 +1,10 @@
 """The functions of Keras's interface that this backend refuses, by family."""
 
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from flowlab.messages import fail
+
 LACKING = {
     "core": "associative_scan",
     "numpy": """
@@ -15,3 +20,12 @@ LACKING = {
     """,
     "random": "beta binomial gamma",
 }
+
+
+def refusal(name: str, key: str = "keras.lacking") -> Callable[..., NoReturn]:
+    """What stands in the place of the function of this name, and says the sentence `key`."""
+
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        raise fail(NotImplementedError, key, name=name)
+
+    return refuse

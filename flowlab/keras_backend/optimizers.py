@@ -1,7 +1,6 @@
 """Keras's optimizers in a loop of one's own: on plain variables, on slices, and in a session's graph."""
 
-import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,6 +19,7 @@ from flowlab.keras_backend.operands import dtype_of, tensor
 from flowlab.keras_backend.sessions import as_one_write
 from flowlab.keras_backend.updates import update_all
 from flowlab.keras_backend.variable import Variable
+from flowlab.keras_backend.wrapping import Method, wrap
 from flowlab.messages import fail
 from flowlab.ops.gradients import gradients
 from flowlab.ops.math.clipping import clip_by_global_norm, clip_by_norm, clip_by_value
@@ -29,7 +29,8 @@ from flowlab.train.optimizer_parts import building_beside, plain_name, taped_gra
 
 def adopt() -> None:
     Optimizer.__init__ = way_in(BaseOptimizer.__init__, "Optimizer.__init__")
-    Optimizer.apply = in_either_dialect(_stepping(Optimizer.apply), "Optimizer.apply_gradients")
+    wrap(Optimizer, "apply", _step)
+    Optimizer.apply = in_either_dialect(Optimizer.apply, "Optimizer.apply_gradients")
     Optimizer.apply_gradients = in_either_dialect(_apply_gradients, "Optimizer.apply_gradients")
     Optimizer.minimize = in_either_dialect(_minimize, "Optimizer.minimize")
     Optimizer._backend_update_step = update_all
@@ -45,29 +46,24 @@ def _own(variable: Any) -> Any:
     return variable.own if isinstance(variable, Variable) else variable
 
 
-def _stepping(apply: Callable[..., None]) -> Callable[..., Any]:
+def _step(apply: Method, self: Any, grads: Sequence[Any], trainable_variables: Any = None) -> Any:
     """Tell the observer and `flowlab.record()` of a step. In a session's graph, give the op that takes it."""
-
-    @functools.wraps(apply)
-    def step(self: Any, grads: Sequence[Any], trainable_variables: Any = None) -> Any:
-        variables = self._trainable_variables if trainable_variables is None else list(trainable_variables)
-        if not variables or len(grads) != len(variables):
-            return apply(self, grads, trainable_variables)
-        pairs = usable_pairs(zip(grads, variables, strict=True), AttributeError)
-        with building_beside(pairs[0][1]):
-            if not self.built:
-                with backend.name_scope(self.name, caller=self):
-                    self.build(variables)
-                self.built = True
-                if open_graph() is None and is_learners_call("Optimizer."):
-                    hooks.observer.first_step(self, variables)
-            for slot in self.variables if context.recorders or open_graph() else ():
-                slot.own.is_slot = True
-            if context.recorders and open_graph() is None:
-                return run_recorded(lambda: apply(self, grads, variables), pairs, self.variables)
-            return as_one_write(lambda: apply(self, grads, variables), self.name)
-
-    return step
+    variables = self._trainable_variables if trainable_variables is None else list(trainable_variables)
+    if not variables or len(grads) != len(variables):
+        return apply(self, grads, trainable_variables)
+    pairs = usable_pairs(zip(grads, variables, strict=True), AttributeError)
+    with building_beside(pairs[0][1]):
+        if not self.built:
+            with backend.name_scope(self.name, caller=self):
+                self.build(variables)
+            self.built = True
+            if open_graph() is None and is_learners_call("Optimizer."):
+                hooks.observer.first_step(self, variables)
+        for slot in self.variables if context.recorders or open_graph() else ():
+            slot.own.is_slot = True
+        if context.recorders and open_graph() is None:
+            return run_recorded(lambda: apply(self, grads, variables), pairs, self.variables)
+        return as_one_write(lambda: apply(self, grads, variables), self.name)
 
 
 def _apply_gradients(self: Any, grads_and_vars: Iterable[Any]) -> Any:

@@ -17,6 +17,7 @@ from flowlab.keras_backend.modes import in_either_dialect, is_learners_call
 from flowlab.keras_backend.operands import in_floatx, tensor
 from flowlab.keras_backend.sessions import as_one_write
 from flowlab.keras_backend.showing import as_one_op, loss_word, with_subclasses
+from flowlab.keras_backend.wrapping import Method, wrap
 from flowlab.ops.random.seeds import default_seed
 from flowlab.ops.scopes import control_dependencies
 
@@ -26,20 +27,22 @@ def adopt(keras: ModuleType) -> None:
     keras.Loss.__call__ = _on_lists_too(keras.Loss.__call__)
     unseeded = backend.random.make_default_seed
     backend.random.make_default_seed = lambda: default_seed() or unseeded()
-    metrics.Mean.result = _told_of_reading(metrics.Mean.result)
+    wrap(metrics.Mean, "result", _result)
     for cls in with_subclasses(metrics.Metric):
-        _enter(cls, "update_state", _updating)
-        _enter(cls, "reset_state", _resetting)
+        _enter(cls, "update_state", _update_state)
+        _enter(cls, "reset_state", _reset_state)
         _enter(cls, "result")
     metrics.Metric.__call__ = in_either_dialect(_update_and_read, "Metric.__call__")
     for cls in (*with_subclasses(LearningRateSchedule), *with_subclasses(initializers.Initializer)):
         _enter(cls, "__call__")
 
 
-def _enter(cls: type, name: str, around: Callable[..., Any] = lambda method: method) -> None:
+def _enter(cls: type, name: str, around: Method | None = None) -> None:
     if name in vars(cls):
+        if around is not None:
+            wrap(cls, name, around)
         owner = "Metric" if issubclass(cls, metrics.Metric) else cls.__name__
-        setattr(cls, name, in_either_dialect(around(vars(cls)[name]), f"{owner}.{name}"))
+        setattr(cls, name, in_either_dialect(vars(cls)[name], f"{owner}.{name}"))
 
 
 def _enter_loss_functions(losses: ModuleType) -> None:
@@ -71,36 +74,24 @@ def _as_array(given: Any) -> Any:
     return in_floatx(given) if is_numbers else given
 
 
-def _updating(update: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(update)
-    def update_state(metric: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if update.__qualname__.startswith("MeanMetricWrapper.") and is_learners_call("Metric."):
-            given = dict(zip(("y_true", "y_pred"), args, strict=False)) | kwargs
-            pair = [_as_array(given.get(name)) for name in ("y_true", "y_pred")]
-            if all(isinstance(x, Operand | np.ndarray) for x in pair):
-                hooks.observer.scored(metric, *map(tensor, pair))
-        return as_one_write(lambda: update(metric, *args, **kwargs), "update_state")
-
-    return update_state
+def _update_state(update: Method, metric: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if update.__qualname__.startswith("MeanMetricWrapper.") and is_learners_call("Metric."):
+        given = dict(zip(("y_true", "y_pred"), args, strict=False)) | kwargs
+        pair = [_as_array(given.get(name)) for name in ("y_true", "y_pred")]
+        if all(isinstance(x, Operand | np.ndarray) for x in pair):
+            hooks.observer.scored(metric, *map(tensor, pair))
+    return as_one_write(lambda: update(metric, *args, **kwargs), "update_state")
 
 
-def _resetting(reset: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(reset)
-    def reset_state(metric: Any) -> Any:
-        hooks.observer.reset_metric(metric)
-        return reset(metric)
-
-    return reset_state
+def _reset_state(reset: Method, metric: Any) -> Any:
+    hooks.observer.reset_metric(metric)
+    return reset(metric)
 
 
-def _told_of_reading(read: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(read)
-    def result(metric: Any) -> Any:
-        if is_learners_call("Metric."):
-            hooks.observer.read_metric(metric, metric.count.own)
-        return read(metric)
-
-    return result
+def _result(read: Method, metric: Any) -> Any:
+    if is_learners_call("Metric."):
+        hooks.observer.read_metric(metric, metric.count.own)
+    return read(metric)
 
 
 def _update_and_read(metric: Any, /, *args: Any, **kwargs: Any) -> Any:

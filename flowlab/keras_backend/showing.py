@@ -5,7 +5,7 @@ import inspect
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from types import FrameType
 from typing import Any
@@ -20,8 +20,7 @@ from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.targets import target_of
 from flowlab.keras_backend.modes import open_graph
 from flowlab.keras_backend.recording import name_in_step
-
-Method = Callable[..., Any]
+from flowlab.keras_backend.wrapping import Method
 
 _CALLERS = "keras.", "flowlab.keras_backend.steps", "flowlab.keras_backend.model_scenes"
 # Of a cell: its states, and by activation, the values that it makes in order.
@@ -69,26 +68,21 @@ def leaves_nodes() -> bool:
     return bool(context.tapes or (context.graphs and context.graphs[-1]))
 
 
-def as_layer(call: Method) -> Method:
+def call_layer(call: Method, layer: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A layer's `__call__`, whose ops share a box."""
-
-    @functools.wraps(call)
-    def boxed(layer: Any, /, *args: Any, **kwargs: Any) -> Any:
-        outer, count = context.enclosure, len(layer._inbound_nodes)
-        if not leaves_nodes() or _layer_of(outer) is layer:  # The second is a call through `super()`.
+    outer, count = context.enclosure, len(layer._inbound_nodes)
+    if not leaves_nodes() or _layer_of(outer) is layer:  # The second is a call through `super()`.
+        result = call(layer, *args, **kwargs)
+    else:
+        node = _next_node(outer, layer)
+        with (box := _box(layer, node, outer)):
             result = call(layer, *args, **kwargs)
-        else:
-            node = _next_node(outer, layer)
-            with (box := _box(layer, node, outer)):
-                result = call(layer, *args, **kwargs)
-            _note_results(box, layer, node, result)
-            _name_cell(box, layer, args, result)
-        for made in layer._inbound_nodes[count:]:  # A call on Keras's symbolic tensors, to be replayed later.
-            if line := learners_line(sys._getframe(), directly=True):
-                written[made] = line
-        return result
-
-    return boxed
+        _note_results(box, layer, node, result)
+        _name_cell(box, layer, args, result)
+    for made in layer._inbound_nodes[count:]:  # A call on Keras's symbolic tensors, to be replayed later.
+        if line := learners_line(sys._getframe(), directly=True):
+            written[made] = line
+    return result
 
 
 def _box(layer: Any, node: Any, outer: Enclosure | None) -> Enclosure:
@@ -163,30 +157,20 @@ def _name_cell(box: Enclosure, cell: Any, args: tuple[Any, ...], result: Any) ->
             name_in_step(tensor, letter)
 
 
-def noting_line(compile: Method) -> Method:
+def compile_model(compile: Method, model: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A model's `compile`, whose line the loss and the updates are due to."""
-
-    @functools.wraps(compile)
-    def noted(model: Any, /, *args: Any, **kwargs: Any) -> Any:
-        model._progress.compiled = learners_line(sys._getframe())
-        return compile(model, *args, **kwargs)
-
-    return noted
+    model._progress.compiled = learners_line(sys._getframe())
+    return compile(model, *args, **kwargs)
 
 
-def as_loss(call: Method) -> Method:
+def call_loss(call: Method, loss: Any, /, y_true: Any, y_pred: Any, *args: Any, **kwargs: Any) -> Any:
     """A loss's `__call__`. One of Keras's is one node, and the learner's own is a box."""
-
-    @functools.wraps(call)
-    def drawn(loss: Any, /, y_true: Any, y_pred: Any, *args: Any, **kwargs: Any) -> Any:
-        # A cross-entropy starts from these, and not from the probabilities.
-        if (logits := getattr(y_pred, "_keras_logits", None)) is not None:
-            name_in_step(logits, "logits")
-            name_in_step(y_pred, "y_pred")
-        with _loss_block(loss):
-            return call(loss, y_true, y_pred, *args, **kwargs)
-
-    return drawn
+    # A cross-entropy starts from these, and not from the probabilities.
+    if (logits := getattr(y_pred, "_keras_logits", None)) is not None:
+        name_in_step(logits, "logits")
+        name_in_step(y_pred, "y_pred")
+    with _loss_block(loss):
+        return call(loss, y_true, y_pred, *args, **kwargs)
 
 
 def _loss_block(loss: Any) -> AbstractContextManager[None]:

@@ -1,8 +1,5 @@
 """Lets `flowlab.mistakes` hear of a learner's calls into Keras, and of the errors that leave them."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from typing import Any
 
 from keras.src import layers, losses, models
@@ -13,9 +10,9 @@ from keras.src.trainers.trainer import BaseTrainer
 
 from flowlab.engine.context import context
 from flowlab.folders import import_each
-from flowlab.keras_backend.showing import Method
 from flowlab.keras_backend.steps import StepFunction
 from flowlab.keras_backend.trainer import Trainer
+from flowlab.keras_backend.wrapping import Method, wrap
 from flowlab.mistakes import harmless
 from flowlab.mistakes import keras as keras_mistakes
 from flowlab.mistakes.keras import attempts, habits, moments
@@ -28,40 +25,29 @@ import_each(keras_mistakes)
 def watch_calls() -> None:
     """Comes before the other wrappers, so that an error is examined here first."""
     for name in ("fit", "evaluate", "predict", "train_on_batch", "test_on_batch", "predict_on_batch"):
-        _wrap(Trainer, name, _run)
-    _wrap(StepFunction, "__call__", _step)
-    _wrap(layers.Layer, "__call__", _layer_call)
-    _wrap(losses.Loss, "__call__", _loss_call)
-    _wrap(BaseOptimizer, "apply", _update)
-    _wrap(BaseTrainer, "compile", _compile)
-    _wrap(KerasTensor, "__array__", _explained)
-    _wrap(models.Sequential, "add", _explained)
-    _wrap(layers.Layer, "count_params", _explained)
-    _wrap(layers.Layer, "set_weights", _explained)
+        wrap(Trainer, name, _run)
+    wrap(StepFunction, "__call__", _step)
+    wrap(layers.Layer, "__call__", _layer_call)
+    wrap(losses.Loss, "__call__", _loss_call)
+    wrap(BaseOptimizer, "apply", _update)
+    wrap(BaseTrainer, "compile", _compile)
+    wrap(KerasTensor, "__array__", _explained)
+    wrap(models.Sequential, "add", _explained)
+    wrap(layers.Layer, "count_params", _explained)
+    wrap(layers.Layer, "set_weights", _explained)
     layers.Layer._inbound_nodes = ()  # So that a call gets as far as Keras's test for `super().__init__()`.
     for name in ("summary", "save_weights", "load_weights"):
-        _wrap(models.Model, name, _explained)
+        wrap(models.Model, name, _explained)
 
 
 def watch_constructors() -> None:
     """Comes after them, to see the arguments in Keras 2's spelling too."""
-    _wrap(layers.Layer, "__init__", _layer_made)
+    wrap(layers.Layer, "__init__", _layer_made)
     for cls in (models.Sequential, Functional, layers.InputLayer, layers.Flatten, layers.Dense):
-        _wrap(cls, "__init__", _explained)
+        wrap(cls, "__init__", _explained)
 
 
-def _wrap(cls: type, name: str, around: Callable[..., Any]) -> None:
-    method = getattr(cls, name)
-
-    @functools.wraps(method)
-    def watched(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return around(method, self, args, kwargs)
-
-    vars(watched)["__signature__"] = inspect.signature(method)  # Keras reads a layer's settings from it.
-    setattr(cls, name, watched)
-
-
-def _explained(method: Method, owner: Any, args: Any, kwargs: Any) -> Any:
+def _explained(method: Method, owner: Any, /, *args: Any, **kwargs: Any) -> Any:
     try:
         return method(owner, *args, **kwargs)
     except Exception as error:
@@ -69,18 +55,18 @@ def _explained(method: Method, owner: Any, args: Any, kwargs: Any) -> Any:
         raise
 
 
-def _layer_made(method: Method, layer: Any, args: Any, kwargs: Any) -> None:
-    _explained(method, layer, args, kwargs)
+def _layer_made(method: Method, layer: Any, /, *args: Any, **kwargs: Any) -> None:
+    _explained(method, layer, *args, **kwargs)
     harmless(attempts.note_made)(layer)
     moments.layer_made.run(layer)
 
 
-def _compile(method: Method, model: Any, args: Any, kwargs: Any) -> None:
-    _explained(method, model, args, kwargs)
+def _compile(method: Method, model: Any, /, *args: Any, **kwargs: Any) -> None:
+    _explained(method, model, *args, **kwargs)
     moments.model_compiled.run(model)
 
 
-def _run(method: Method, model: Any, args: Any, kwargs: Any) -> Any:
+def _run(method: Method, model: Any, /, *args: Any, **kwargs: Any) -> Any:
     outer, run = now.run, Attempt(method, model, args, kwargs)
     if run.verb != "fit" and not moments.is_due(moments.first_batch):
         run.stages_checked.add(False)
@@ -94,7 +80,7 @@ def _run(method: Method, model: Any, args: Any, kwargs: Any) -> Any:
         now.run = outer
 
 
-def _step(method: Method, function: StepFunction, args: Any, kwargs: Any) -> Any:
+def _step(method: Method, function: StepFunction, /, *args: Any, **kwargs: Any) -> Any:
     if (run := now.run) is None:
         return method(function, *args, **kwargs)
     run.batch, run.is_validating = args[0], function is run.owner.test_function and run.verb == "fit"
@@ -105,10 +91,10 @@ def _step(method: Method, function: StepFunction, args: Any, kwargs: Any) -> Any
         return method(function, *args, **kwargs)
 
 
-def _layer_call(method: Method, layer: Any, args: Any, kwargs: Any) -> Any:
+def _layer_call(method: Method, layer: Any, /, *args: Any, **kwargs: Any) -> Any:
     now.layers += 1
     try:
-        result = _explained(method, layer, args, kwargs)
+        result = _explained(method, layer, *args, **kwargs)
     finally:
         now.layers -= 1
     attempts.note_result(layer, result)
@@ -122,14 +108,14 @@ def _layer_call(method: Method, layer: Any, args: Any, kwargs: Any) -> Any:
     return result
 
 
-def _loss_call(method: Method, loss: Any, args: Any, kwargs: Any) -> Any:
+def _loss_call(method: Method, loss: Any, /, *args: Any, **kwargs: Any) -> Any:
     if now.run is not None or not context.tapes or not moments.is_due(moments.loss_called):
-        return _explained(method, loss, args, kwargs)
+        return _explained(method, loss, *args, **kwargs)
     with moments.tell_after(moments.loss_called, Attempt(method, loss, args, kwargs)):
-        return _explained(method, loss, args, kwargs)
+        return _explained(method, loss, *args, **kwargs)
 
 
-def _update(method: Method, optimizer: Any, args: Any, kwargs: Any) -> None:
-    _explained(method, optimizer, args, kwargs)
+def _update(method: Method, optimizer: Any, /, *args: Any, **kwargs: Any) -> None:
+    _explained(method, optimizer, *args, **kwargs)
     if now.run is None and optimizer.built and moments.is_due(moments.optimizer_applied):
         moments.tell(moments.optimizer_applied, Attempt(method, optimizer, args, kwargs))

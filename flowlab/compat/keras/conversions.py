@@ -1,6 +1,5 @@
 """TensorFlow's own optimizers, activations and initializers, where a model or a layer is given one."""
 
-import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from keras.src import activations, initializers, optimizers
 from keras.src.trainers.trainer import BaseTrainer
 
+from flowlab.keras_backend.wrapping import wrap
 from flowlab.layers.initializers import Initializer
 from flowlab.messages import fail
 from flowlab.train import optimizers as older
@@ -22,17 +22,13 @@ _ACTIVATIONS = {
 
 
 def accept() -> None:
-    BaseTrainer.compile = _converting(BaseTrainer.compile)
-    initializers.get = _converting(initializers.get)
-    activations.get = _converting(activations.get)
+    wrap(BaseTrainer, "compile", _with_converted_arguments)
+    wrap(initializers, "get", _with_converted_arguments)
+    wrap(activations, "get", _with_converted_arguments)
 
 
-def _converting(function: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(function)
-    def converted(*args: Any, **kwargs: Any) -> Any:
-        return function(*map(_for_keras, args), **{name: _for_keras(value) for name, value in kwargs.items()})
-
-    return converted
+def _with_converted_arguments(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return function(*map(_for_keras, args), **{name: _for_keras(value) for name, value in kwargs.items()})
 
 
 def _for_keras(part: Any) -> Any:

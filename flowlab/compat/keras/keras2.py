@@ -1,9 +1,7 @@
 """The spellings of Keras 2, and of TensorFlow 1's `tf.keras`, that older tutorials use."""
 
-import functools
 import inspect
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,6 +19,7 @@ from flowlab.engine.modes import get_default_graph
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.keras_backend import twins
+from flowlab.keras_backend.wrapping import Method, wrap
 from flowlab.messages import fail
 
 # Modules that Keras 2 had inside these. Their names are all in the parent now.
@@ -42,12 +41,12 @@ def restore_spellings(keras: ModuleType) -> None:
     keras.backend.set_session, keras.backend.get_session = _set_session, _get_session
     keras.backend.eval = keras.backend.get_value = _value_of
 
-    _wrap(BaseOptimizer, "__init__", _optimizer_arguments)
-    _wrap(layers.Layer, "__init__", _layer_arguments)
-    _wrap(layers.Embedding, "__init__", _embedding_arguments)
-    _wrap(models.Sequential, "add", _add_layer)
-    _wrap(models.Model, "save_weights", _save_weights)
-    _wrap(callbacks.History, "__init__", _start_history)
+    wrap(BaseOptimizer, "__init__", _optimizer_arguments)
+    wrap(layers.Layer, "__init__", _layer_arguments)
+    wrap(layers.Embedding, "__init__", _embedding_arguments)
+    wrap(models.Sequential, "add", _add_layer)
+    wrap(models.Model, "save_weights", _save_weights)
+    wrap(callbacks.History, "__init__", _start_history)
     BaseOptimizer.lr = BaseOptimizer.learning_rate
     metrics.Metric.reset_states = lambda metric: metric.reset_state()
     models.Model.reset_states = _reset_states
@@ -83,15 +82,7 @@ def _add_module(parent: ModuleType, name: str, module: ModuleType) -> None:
     sys.modules[f"{parent.__name__}.{name}"] = module
 
 
-def _wrap(cls: type, name: str, around: Callable[..., Any]) -> None:
-    """Replace a method by a function that takes the method first."""
-    method = getattr(cls, name)
-    wrapper: Any = functools.wraps(method)(lambda *args, **kwargs: around(method, *args, **kwargs))
-    wrapper.__signature__ = inspect.signature(method)  # Keras reads a layer's settings by their names here.
-    setattr(cls, name, wrapper)
-
-
-def _optimizer_arguments(init: Callable[..., None], optimizer: Any, /, *args: Any, **kwargs: Any) -> None:
+def _optimizer_arguments(init: Method, optimizer: Any, /, *args: Any, **kwargs: Any) -> None:
     if "lr" in kwargs:
         kwargs["learning_rate"] = float(kwargs.pop("lr"))
     if decay := kwargs.pop("decay", None):
@@ -101,7 +92,7 @@ def _optimizer_arguments(init: Callable[..., None], optimizer: Any, /, *args: An
     init(optimizer, *args, **kwargs)
 
 
-def _layer_arguments(init: Callable[..., None], layer: Any, /, *args: Any, **kwargs: Any) -> None:
+def _layer_arguments(init: Method, layer: Any, /, *args: Any, **kwargs: Any) -> None:
     """Keras 3 takes `input_shape` with a warning, and has dropped the batch size."""
     shape, size = kwargs.pop("input_shape", None), kwargs.pop("input_dim", None)
     length, batch_size = kwargs.pop("input_length", None), kwargs.pop("batch_size", None)
@@ -114,21 +105,19 @@ def _layer_arguments(init: Callable[..., None], layer: Any, /, *args: Any, **kwa
         layer._input_shape_arg, layer._batch_size_arg = standardize_shape(shape), batch_size
 
 
-def _embedding_arguments(init: Callable[..., None], layer: Any, /, *args: Any, **kwargs: Any) -> None:
+def _embedding_arguments(init: Method, layer: Any, /, *args: Any, **kwargs: Any) -> None:
     if (length := kwargs.pop("input_length", None)) is not None:
         kwargs.setdefault("input_shape", (length,))
     init(layer, *args, **kwargs)
 
 
-def _add_layer(add: Callable[..., None], model: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
+def _add_layer(add: Method, model: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
     if not model._layers and getattr(layer, "_batch_size_arg", None):
         add(model, layers.InputLayer(layer._input_shape_arg, layer._batch_size_arg))
     add(model, layer, *args, **kwargs)
 
 
-def _save_weights(
-    save: Callable[..., None], model: Any, filepath: Any, overwrite: bool = True, **kwargs: Any
-) -> None:
+def _save_weights(save: Method, model: Any, filepath: Any, overwrite: bool = True, **kwargs: Any) -> None:
     """A name that ends in plain `.h5` gets Keras 2's format, which `load_weights` still reads."""
     name = str(filepath)
     if name.endswith(".weights.h5") or not name.endswith((".h5", ".hdf5")) or kwargs:
@@ -148,7 +137,7 @@ class _Logs(dict[str, Any]):
         return self[other]
 
 
-def _start_history(init: Callable[..., None], history: Any) -> None:
+def _start_history(init: Method, history: Any) -> None:
     init(history)
     history.history = _Logs()
 

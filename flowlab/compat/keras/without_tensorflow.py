@@ -1,16 +1,16 @@
 """What stands in where Keras reaches for TensorFlow or a system Graphviz, whatever its backend."""
 
-import functools
 import importlib
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
 from keras.src import tree
 from keras.src.callbacks import tensorboard
 from keras.src.utils import model_visualization, module_utils
 
-from flowlab.messages import fail
+from flowlab.keras_backend.lacking import refusal
+from flowlab.keras_backend.wrapping import wrap
 
 # These are made of TensorFlow's lookup tables and string ops.
 _NEED_TENSORFLOW = ("TextVectorization", "StringLookup", "IntegerLookup", "Hashing", "HashedCrossing")
@@ -34,24 +34,15 @@ def arrange(keras: ModuleType) -> None:
     tensorflow = module_utils.tensorflow
     tensorflow.module, tensorflow._available = _TensorFlow("tensorflow"), True
     for name in _NEED_TENSORFLOW:
-        getattr(keras.layers, name).__new__ = _refusal("scope.sparse", f"keras.layers.{name}")
-    keras.Model.export = _refusal("scope.exported", "Model.export")
+        getattr(keras.layers, name).__new__ = refusal(f"keras.layers.{name}", "scope.sparse")
+    keras.Model.export = refusal("Model.export", "scope.exported")
 
     tensorboard.TensorBoard.summary = property(lambda callback: tensorflow.summary)
     tensorboard.TensorBoard._write_keras_model_summary = _write_graph
 
     model_visualization.check_graphviz = lambda: True
-    model_to_dot = model_visualization.model_to_dot
-    keras.utils.model_to_dot = model_visualization.model_to_dot = functools.wraps(model_to_dot)(
-        lambda *args, **kwargs: _drawn_here(model_to_dot(*args, **kwargs))
-    )
-
-
-def _refusal(key: str, name: str) -> Callable[..., NoReturn]:
-    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-        raise fail(NotImplementedError, key, name=name)
-
-    return refuse
+    wrap(model_visualization, "model_to_dot", _drawn_here)
+    keras.utils.model_to_dot = model_visualization.model_to_dot
 
 
 def _write_graph(callback: Any) -> None:
@@ -69,8 +60,9 @@ def _write_graph(callback: Any) -> None:
         tf.summary.graph(traced.graph)
 
 
-def _drawn_here(dot: Any) -> Any:
+def _drawn_here(model_to_dot: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """pydot runs the `dot` program. This graph uses the Graphviz inside pygraphviz instead."""
+    dot = model_to_dot(*args, **kwargs)
 
     def create(prog: str | None = None, format: str = "ps", encoding: str | None = None) -> bytes:
         import pygraphviz
