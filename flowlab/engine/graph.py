@@ -82,6 +82,11 @@ class Graph:
         self._unfeedable: set[SymbolicTensor] = set()
         self._lock = threading.Lock()
 
+    @property
+    def outermost(self) -> "Graph":
+        """The graph that this one was opened in, through any number of branches, loops and functions."""
+        return self if self.outer is None else self.outer.outermost
+
     # Growing
 
     def add(

@@ -16,15 +16,9 @@ from flowlab.engine.graph import Graph
 from flowlab.engine.origins.calls import public
 from flowlab.engine.origins.stacks import acts_for_caller
 from flowlab.engine.tensors import SymbolicTensor
+from flowlab.layers.scopes import session_graph
 
 _TRAINERS = "keras.src.trainers", "keras.src.callbacks", "flowlab.keras_backend.steps"
-
-
-def session_graph(graph: Graph | None) -> Graph | None:
-    """The graph that a session would run, if this is one, or a branch, loop or function inside one."""
-    while graph is not None and graph.outer is not None:
-        graph = graph.outer
-    return None if graph is None or graph.building_function else graph
 
 
 def open_graph() -> Graph | None:

@@ -14,9 +14,11 @@ from flowlab.engine.dtypes import DType
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.tensor_shape import TensorShape
 from flowlab.engine.tensors import EagerTensor, Operand, Tensor
-from flowlab.keras_backend.modes import open_graph, session_graph
+from flowlab.keras_backend.modes import open_graph
+from flowlab.layers.scopes import session_graph
 from flowlab.messages import fail
 from flowlab.ops.arrays import joining, reshaping
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.math.casting import cast
 
 _NUMBERS = (bool, int, float)
@@ -83,14 +85,8 @@ def rank(x: Tensor) -> int:
     return len(x.dims)
 
 
-def size_of(x: Tensor, axis: int) -> Any:
-    """The size of one axis: an int where it is known, and else a tensor."""
-    known = None if x.dims is None else x.dims[axis]
-    return reshaping.shape(x)[axis] if known is None else known
-
-
 def sizes(x: Tensor) -> tuple[Any, ...]:
-    return tuple(size_of(x, axis) for axis in range(rank(x)))
+    return tuple(size_along(x, axis) for axis in range(rank(x)))
 
 
 def count(x: Tensor) -> Any:

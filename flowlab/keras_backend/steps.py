@@ -20,10 +20,11 @@ from flowlab.engine.tensors import EagerTensor, Operand
 from flowlab.engine.values import to_value
 from flowlab.keras_backend.batches import as_arrays
 from flowlab.keras_backend.modes import way_in
-from flowlab.keras_backend.operands import in_floatx, size_of
+from flowlab.keras_backend.operands import in_floatx
 from flowlab.keras_backend.recording import Labelling, Progress, as_step, name_in_step
 from flowlab.keras_backend.showing import as_aside
 from flowlab.messages import fail, say
+from flowlab.ops.arrays.reshaping import size_along
 
 
 class Steps(BaseTrainer, Displayed):
@@ -68,7 +69,7 @@ class Steps(BaseTrainer, Displayed):
     @as_aside
     def _measure(self, x: Any, y: Any, y_pred: Any, sample_weight: Any, loss: Any) -> Any:
         first = next(part for part in tree.flatten(x) if part is not None)
-        self._loss_tracker.update_state(loss, sample_weight=size_of(first, 0))
+        self._loss_tracker.update_state(loss, sample_weight=size_along(first, 0))
         return self.compute_metrics(x, y, y_pred, sample_weight=sample_weight)
 
     def make_train_function(self, force: bool = False) -> None:

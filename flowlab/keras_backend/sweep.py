@@ -10,10 +10,10 @@ from flowlab.engine.modes import executing_eagerly
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Tensor
 from flowlab.keras_backend.modes import open_graph
-from flowlab.keras_backend.operands import size_of
 from flowlab.keras_backend.recording import name_in_step
 from flowlab.keras_backend.scratch import spec_of, try_out
 from flowlab.ops.arrays import joining
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.control_flow.loops import while_loop
 from flowlab.ops.control_flow.tensor_array import TensorArray
 
@@ -42,7 +42,7 @@ def _unrolled(step: Transition, state: Any, elements: Any) -> tuple[Any, Any]:
 
 def _looped(step: Transition, state: Any, elements: Any) -> tuple[Any, Any]:
     sources: list[Tensor] = tree.flatten(elements)
-    length = size_of(sources[0], 0)
+    length = size_along(sources[0], 0)
     _, example = try_out(step, tree.map_structure(spec_of, state), element_spec(elements))
     wanted = [] if example is None else tree.flatten(example)
     inputs = [TensorArray(x.dtype, length).unstack(x) for x in sources]

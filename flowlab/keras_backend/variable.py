@@ -12,10 +12,11 @@ from flowlab.engine.dialects import V2
 from flowlab.engine.modes import current_graph
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
-from flowlab.keras_backend.modes import eagerly, open_graph, session_graph, way_in
+from flowlab.keras_backend.modes import eagerly, open_graph, way_in
 from flowlab.keras_backend.operands import tensor
 from flowlab.keras_backend.showing import name_in_model
 from flowlab.keras_backend.twins import Twins
+from flowlab.layers.scopes import session_graph
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.variables import access
 from flowlab.ops.variables.variable import Variable as FlowlabVariable

@@ -114,16 +114,14 @@ class ScopeState(threading.local):
             del self.openings[name]
 
 
-def outermost(graph: Graph) -> Graph:
-    while graph.outer is not None:
-        graph = graph.outer
-    return graph
+def session_graph(graph: Graph | None) -> Graph | None:
+    """The graph that a session would run, if this is one, or a branch, loop or function inside one."""
+    return None if graph is None or graph.outermost.building_function else graph.outermost
 
 
 def home_graph() -> Graph | None:
     """The graph that a variable made now would join. None if it would be eager."""
-    graph = current_graph()
-    return None if graph is None or outermost(graph).building_function else outermost(graph)
+    return session_graph(current_graph())
 
 
 def kept_with_graph(key: tuple[str], make: Callable[[], Any]) -> Any:

@@ -7,7 +7,6 @@ from flowlab.engine import dtypes
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import executing_eagerly, get_default_graph
 from flowlab.layers.initializers import Zeros
-from flowlab.layers.scopes import outermost
 from flowlab.layers.sharing import get_variable, no_regularizer
 from flowlab.messages import fail
 from flowlab.ops.collection_keys import GraphKeys
@@ -15,7 +14,7 @@ from flowlab.ops.collection_keys import GraphKeys
 
 def get_global_step(graph: Graph | None = None) -> Any:
     """The graph's step counter: the one in its collection, or else a variable named `global_step`, or None."""
-    graph = graph or outermost(get_default_graph())
+    graph = graph or get_default_graph().outermost
     if counters := graph.get_collection(GraphKeys.GLOBAL_STEP):
         return counters[0] if len(counters) == 1 else None
     named = (v for v in graph.get_collection(GraphKeys.GLOBAL_VARIABLES) if v.name == "global_step:0")

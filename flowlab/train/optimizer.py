@@ -11,7 +11,7 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.slices import IndexedSlices
 from flowlab.engine.tensors import Operand, Tensor
-from flowlab.layers.scopes import home_graph, outermost
+from flowlab.layers.scopes import home_graph
 from flowlab.messages import fail
 from flowlab.ops.arrays.reshaping import size
 from flowlab.ops.collection_keys import GraphKeys
@@ -98,7 +98,7 @@ class Optimizer(SpeaksDialect):
         if not loss.dtype.is_floating:
             raise fail(ValueError, "training.loss_dtype", loss=loss, dtype=loss.dtype.base_dtype.name)
         if var_list is None:
-            var_list = outermost(graph).get_collection(GraphKeys.TRAINABLE_VARIABLES)
+            var_list = graph.outermost.get_collection(GraphKeys.TRAINABLE_VARIABLES)
         variables = listed_variables(var_list)
         if not variables:
             raise fail(ValueError, "training.no_variables")

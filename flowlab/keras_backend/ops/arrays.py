@@ -15,12 +15,12 @@ from flowlab.keras_backend.operands import (
     promoted,
     rank,
     refuse,
-    size_of,
     sizes,
     tensor,
 )
 from flowlab.messages import fail
 from flowlab.ops.arrays import gathering, joining, reordering, reshaping, tiling
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.linalg import diagonals
 from flowlab.ops.math import broadcasting, selection
 
@@ -169,17 +169,17 @@ def take(x: Any, indices: Any, axis: int | None = None) -> Tensor:
         # An embedding. Its variable goes unread, so that the gradient comes as the rows that were looked up.
         return gathering.gather(x, index_tensor(indices))
     source = ravel(x) if axis is None else tensor(x)
-    return gathering.gather(source, _from_the_front(indices, size_of(source, axis or 0)), axis=axis or 0)
+    return gathering.gather(source, _from_the_front(indices, size_along(source, axis or 0)), axis=axis or 0)
 
 
 def take_along_axis(x: Any, indices: Any, axis: int | None = None) -> Tensor:
     if axis is None:
         return take(x, indices)
     source = moveaxis(x, axis, -1)
-    places = _from_the_front(moveaxis(indices, axis, -1), size_of(source, -1))
+    places = _from_the_front(moveaxis(indices, axis, -1), size_along(source, -1))
     pairs = zip(sizes(source)[:-1], sizes(places)[:-1], strict=True)
     batch = [b if isinstance(a, int) and a == 1 else a for a, b in pairs]
-    source, places = (broadcast_to(each, [*batch, size_of(each, -1)]) for each in (source, places))
+    source, places = (broadcast_to(each, [*batch, size_along(each, -1)]) for each in (source, places))
     return moveaxis(gathering.gather(source, places, axis=len(batch), batch_dims=len(batch)), -1, axis)
 
 

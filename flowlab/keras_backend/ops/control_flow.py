@@ -8,9 +8,10 @@ from keras.src import tree
 
 from flowlab.engine.modes import executing_eagerly
 from flowlab.engine.tensors import Operand
-from flowlab.keras_backend.operands import refuse, size_of, tensor
+from flowlab.keras_backend.operands import refuse, tensor
 from flowlab.keras_backend.sweep import sweep
 from flowlab.ops.arrays import ranges, reordering
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.control_flow import branches as branching
 from flowlab.ops.control_flow import loops
 from flowlab.ops.math import clipping
@@ -61,7 +62,7 @@ def scan(
     refuse("scan", length=xs is None and length is None)
     elements = ranges.range_(length) if xs is None else tree.map_structure(tensor, xs)
     if xs is not None and isinstance(length, int):
-        refuse("scan", length=size_of(tree.flatten(elements)[0], 0) != length)
+        refuse("scan", length=size_along(tree.flatten(elements)[0], 0) != length)
 
     def step(carry: Any, x: Any) -> Any:
         return f(carry, None if xs is None else x)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine.tensors import Tensor
-from flowlab.keras_backend.operands import as_shape, dtype_of, promoted, size_of, tensor
+from flowlab.keras_backend.operands import as_shape, dtype_of, promoted, tensor
 from flowlab.ops import identity as identities
 from flowlab.ops.arrays import filled, ranges, reshaping, tiling
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.math import broadcasting, comparisons, selection
 
 
@@ -88,12 +89,12 @@ def tri(N: Any, M: Any = None, k: int = 0, dtype: Any = None) -> Tensor:
 
 def tril(x: Any, k: int = 0) -> Tensor:
     x = tensor(x)
-    return selection.where_v2(_offsets(size_of(x, -2), size_of(x, -1)) <= k, x, filled.zeros_like(x))
+    return selection.where_v2(_offsets(size_along(x, -2), size_along(x, -1)) <= k, x, filled.zeros_like(x))
 
 
 def triu(x: Any, k: int = 0) -> Tensor:
     x = tensor(x)
-    return selection.where_v2(_offsets(size_of(x, -2), size_of(x, -1)) >= k, x, filled.zeros_like(x))
+    return selection.where_v2(_offsets(size_along(x, -2), size_along(x, -1)) >= k, x, filled.zeros_like(x))
 
 
 def meshgrid(*x: Any, indexing: str = "xy") -> list[Tensor]:

@@ -9,11 +9,12 @@ from keras.src.backend import config
 from flowlab.engine import dtypes, hooks, shapes
 from flowlab.engine.tensors import Tensor
 from flowlab.keras_backend.modes import is_learners_call
-from flowlab.keras_backend.operands import dtype_of, floating, index_tensor, rank, refuse, size_of, tensor
+from flowlab.keras_backend.operands import dtype_of, floating, index_tensor, rank, refuse, tensor
 from flowlab.keras_backend.ops import arrays, creation
 from flowlab.messages import fail
 from flowlab.mistakes.keras.outputs import took_for_logits
 from flowlab.ops.arrays import encoding, reshaping
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.linalg.contraction import einsum
 from flowlab.ops.math import clipping, powers, reductions
 from flowlab.ops.math.selection import where_v2
@@ -124,9 +125,9 @@ def dot_product_attention(
     """The axes are batch, query position (t), key position (s), head (n) and a head's features (h)."""
     refuse("dot_product_attention", flash_attention=flash_attention)
     query, key, value = map(floating, (query, key, value))
-    if (sharing := size_of(query, 2) // size_of(key, 2)) > 1:
+    if (sharing := size_along(query, 2) // size_along(key, 2)) > 1:
         key, value = arrays.repeat(key, sharing, 2), arrays.repeat(value, sharing, 2)
-    scale = 1 / math.sqrt(size_of(key, 3)) if scale is None else scale
+    scale = 1 / math.sqrt(size_along(key, 3)) if scale is None else scale
     scores = einsum("btnh,bsnh->bnts", query, key) * scale
     if bias is not None:
         scores = scores + tensor(bias, scores.dtype)
@@ -134,7 +135,7 @@ def dot_product_attention(
         scores = powers.tanh(scores / attn_logits_soft_cap) * attn_logits_soft_cap
     allowed = None if mask is None else tensor(mask, "bool")
     if is_causal:
-        earlier = creation.tri(size_of(query, 1), size_of(key, 1), dtype="bool")
+        earlier = creation.tri(size_along(query, 1), size_along(key, 1), dtype="bool")
         allowed = earlier if allowed is None else allowed & earlier
     if allowed is not None:  # Not −inf, which would make NaN of a row that is all masked.
         scores = where_v2(allowed, scores, max(-1e9, float(scores.dtype.min) / 2))

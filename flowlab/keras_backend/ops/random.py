@@ -6,9 +6,10 @@ from keras.src.backend.common.stateless_scope import in_stateless_scope
 from keras.src.random.seed_generator import SeedGenerator, draw_seed
 
 from flowlab.engine.tensors import Tensor
-from flowlab.keras_backend.operands import as_shape, dtype_of, floating, size_of, tensor
+from flowlab.keras_backend.operands import as_shape, dtype_of, floating, tensor
 from flowlab.keras_backend.ops import arrays
 from flowlab.keras_backend.showing import as_aside
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.math import sorting
 from flowlab.ops.nn import dense
 from flowlab.ops.random import distributions, sampling
@@ -59,15 +60,11 @@ def categorical(logits: Any, num_samples: int, dtype: Any = "int64", seed: Any =
 
 def shuffle(x: Any, axis: int = 0, seed: Any = None) -> Tensor:
     x = tensor(x)
-    return arrays.take(x, sorting.argsort(uniform([size_of(x, axis)], dtype="float64", seed=seed)), axis)
+    return arrays.take(x, sorting.argsort(uniform([size_along(x, axis)], dtype="float64", seed=seed)), axis)
 
 
 def dropout(inputs: Any, rate: Any, noise_shape: Any = None, seed: Any = None) -> Tensor:
     x = floating(inputs)
     if isinstance(rate, int | float) and rate == 1:
         return x * 0
-    if noise_shape is not None:
-        noise_shape = [
-            size_of(x, i - len(noise_shape)) if n is None else n for i, n in enumerate(noise_shape)
-        ]
     return dense.dropout(x, rate, noise_shape, _key(seed))

@@ -6,10 +6,12 @@ from typing import Any, NoReturn
 from keras.src import tree
 
 from flowlab.engine.tensors import Tensor
-from flowlab.keras_backend.operands import rank, size_of, tensor
+from flowlab.keras_backend.operands import rank, tensor
 from flowlab.keras_backend.scratch import spec_of, try_out
 from flowlab.keras_backend.sweep import element_spec, sweep
+from flowlab.layers.recurrent.unrolling import transpose_batch_time
 from flowlab.ops.arrays import filled, reordering, reshaping
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.math.selection import where_v2
 
 
@@ -29,7 +31,7 @@ def rnn(
     """The last output, all outputs, and the last states. A masked step changes no state."""
 
     def by_time(x: Any) -> Tensor:
-        ordered = tensor(x) if time_major else _swapped(tensor(x))
+        ordered = tensor(x) if time_major else transpose_batch_time(tensor(x))
         return reordering.reverse(ordered, [0]) if go_backwards else ordered
 
     def cell(x: Any, states: Any) -> tuple[Any, Any]:
@@ -56,19 +58,15 @@ def rnn(
                 output, following = _chosen(keep, (output, following), (instead, states))
             return (output, following), output if return_all_outputs else None
 
-        batch = size_of(tree.flatten(sequence)[0], 1)
+        batch = size_along(tree.flatten(sequence)[0], 1)
         blank = tree.map_structure(lambda y: filled.zeros([batch, *y.dims[1:]], y.dtype), example)
         masks = [] if mask is None else [by_time(tensor(tree.flatten(mask)[0], "bool"))]
         (last, states), outputs = sweep(step, (blank, states), (sequence, *masks), unroll=unroll)
     if outputs is None:
         outputs = tree.map_structure(lambda y: reshaping.expand_dims(y, 0 if time_major else 1), last)
     elif not time_major:
-        outputs = tree.map_structure(_swapped, outputs)
+        outputs = tree.map_structure(transpose_batch_time, outputs)
     return last, outputs, states
-
-
-def _swapped(x: Tensor) -> Tensor:
-    return reshaping.transpose(x, [1, 0, *range(2, rank(x))])
 
 
 def _chosen(keep: Tensor, new: Any, old: Any) -> Any:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from flowlab.engine.tensors import Tensor
-from flowlab.keras_backend.operands import floating, rank, size_of, tensor
+from flowlab.keras_backend.operands import floating, rank, tensor
 from flowlab.ops.arrays import reshaping
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.math import powers, reductions, segments, sorting, special, statistics
 
 Op = Callable[..., Tensor]
@@ -41,6 +42,6 @@ def in_top_k(targets: Any, predictions: Any, k: int) -> Tensor:
     classes, scores = tensor(targets, "int32"), tensor(predictions, "float32")
     if rank(scores) == 2:
         return sorting.in_top_k_v2(classes, scores, k)
-    rows = reshaping.reshape(scores, [-1, size_of(scores, -1)])
+    rows = reshaping.reshape(scores, [-1, size_along(scores, -1)])
     found = sorting.in_top_k_v2(reshaping.reshape(classes, [-1]), rows, k)
     return reshaping.reshape(found, reshaping.shape(classes))

@@ -7,8 +7,9 @@ from keras.src.backend.common.backend_utils import compute_conv_transpose_output
 from keras.src.backend.common.standardization import standardize_data_format
 
 from flowlab.engine.tensors import Tensor
-from flowlab.keras_backend.operands import promoted, rank, size_of, sizes, tensor
+from flowlab.keras_backend.operands import promoted, rank, sizes, tensor
 from flowlab.ops.arrays import joining
+from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.math import reductions
 from flowlab.ops.nn import convolution, pooling
 
@@ -23,22 +24,21 @@ def _layout(x: Tensor, data_format: str | None) -> str:
     return f"NC{space}" if _is_first(data_format) else f"N{space}C"
 
 
-def _pool(kind: str, inputs: Any, size: Any, strides: Any, padding: str, data_format: str | None) -> Tensor:
-    x = tensor(inputs)
-    op = pooling.max_pool if kind == "max" else pooling.avg_pool
-    return op(x, size, size if strides is None else strides, padding.upper(), _layout(x, data_format))
+def _pooling(op: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def pool(
+        inputs: Any,
+        pool_size: Any,
+        strides: Any = None,
+        padding: str = "valid",
+        data_format: str | None = None,
+    ) -> Tensor:
+        x, strides = tensor(inputs), pool_size if strides is None else strides
+        return op(x, pool_size, strides, padding.upper(), _layout(x, data_format))
+
+    return pool
 
 
-def max_pool(
-    inputs: Any, pool_size: Any, strides: Any = None, padding: str = "valid", data_format: str | None = None
-) -> Tensor:
-    return _pool("max", inputs, pool_size, strides, padding, data_format)
-
-
-def average_pool(
-    inputs: Any, pool_size: Any, strides: Any = None, padding: str = "valid", data_format: str | None = None
-) -> Tensor:
-    return _pool("average", inputs, pool_size, strides, padding, data_format)
+max_pool, average_pool = _pooling(pooling.max_pool), _pooling(pooling.avg_pool)
 
 
 def _pool_to(reduce: Callable[..., Tensor], inputs: Any, output_size: Any, data_format: str | None) -> Tensor:
@@ -46,7 +46,7 @@ def _pool_to(reduce: Callable[..., Tensor], inputs: Any, output_size: Any, data_
     x, first = tensor(inputs), 2 if _is_first(data_format) else 1
     counts = [output_size] * (rank(x) - 2) if isinstance(output_size, int) else output_size
     for axis, count in enumerate(counts, first):
-        size = size_of(x, axis)
+        size = size_along(x, axis)
         windows = (slice(n * size // count, -(-(n + 1) * size // count)) for n in range(count))
         x = joining.stack([reduce(x[(*[slice(None)] * axis, window)], axis) for window in windows], axis)
     return x

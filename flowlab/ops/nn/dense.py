@@ -126,7 +126,8 @@ def _thinned(x: Tensor, rate: Tensor, noise_shape: Any, seed: int | None) -> Ten
 def _noise_shape(x: Tensor, given: Any) -> Any:
     if not isinstance(given, list | tuple):
         return shape_of(x) if given is None else given
-    return [size_along(x, axis) if size is None else size for axis, size in enumerate(given)]
+    # The noise is broadcast, so its sizes go with the last axes.
+    return [size_along(x, axis) if size is None else size for axis, size in enumerate(given, -len(given))]
 
 
 def embedding_lookup(params: Any, ids: Any, max_norm: Any = None, name: str | None = None) -> Tensor:
