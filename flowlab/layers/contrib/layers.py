@@ -132,20 +132,23 @@ def bias_add(
         return collected(dense.bias_add(x, biases, data_format), outputs_collections, activation_fn)
 
 
-def in_groups(layer: str, x: Tensor, axis: int, groups: int) -> Tensor:
-    """`x` with one axis cut in two: the groups, and the members of each."""
+def grouped_sizes(layer: str, x: Tensor, axis: int, groups: int) -> tuple[list[Any], int]:
+    """The sizes of `x` with the number of groups in place of one, and how many members that leaves each group."""
     members, left_over = divmod(size := size_of_axis(layer, x, axis), groups)
     if left_over:
         raise fail(ValueError, "layers.groups", layer=layer, size=size, groups=groups)
     sizes = [size_along(x, each) for each in range(len(x.shape))]
-    return reshape(x, [*sizes[:axis], groups, members, *sizes[axis:][1:]])
+    sizes[axis] = groups
+    return sizes, members
 
 
 @add_arg_scope
 def maxout(inputs: Any, num_units: int, axis: int = -1, scope: Any = None) -> Tensor:
-    """The largest of each of `num_units` equal runs along an axis."""
+    """Shrink an axis to `num_units`, by taking the largest of each run of elements in row-major order."""
     with variable_scope(scope, "MaxOut", [inputs]):
-        return reduce_max(in_groups("maxout", convert(inputs), axis, num_units), -1)
+        x = convert(inputs)
+        sizes, members = grouped_sizes("maxout", x, axis, num_units)
+        return reduce_max(reshape(x, [*sizes, members]), -1)
 
 
 @add_arg_scope

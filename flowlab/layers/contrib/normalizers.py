@@ -8,7 +8,7 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import SymbolicTensor, Tensor
 from flowlab.layers.batch_norm import normalized
 from flowlab.layers.contrib.arg_scopes import add_arg_scope
-from flowlab.layers.contrib.layers import collected, in_groups, size_of_axis
+from flowlab.layers.contrib.layers import collected, grouped_sizes, size_of_axis
 from flowlab.layers.contrib.variables import model_variable
 from flowlab.layers.initializers import Ones, Zeros
 from flowlab.layers.scopes import variable_scope
@@ -180,8 +180,9 @@ def group_norm(
     """`instance_norm`, with one mean and variance for each group of channels."""
     with variable_scope(scope, "GroupNorm", [inputs], reuse=reuse):
         x = convert(inputs)
-        grouped = in_groups("group_norm", x, channels_axis, groups)
+        sizes, members = grouped_sizes("group_norm", x, channels_axis, groups)
         axis, *others = (each % len(x.shape) for each in (channels_axis, *reduction_axes))
+        grouped = reshape(x, [*sizes[: axis + 1], members, *sizes[axis + 1 :]])
         axes = [axis + 1, *(other + (other > axis) for other in others)]
         x = reshape(_standardized(grouped, axes, epsilon), shape_of(x))
         outputs = _rescaled(x, axis, center, scale, param_initializers, trainable, variables_collections)
