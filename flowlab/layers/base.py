@@ -242,11 +242,8 @@ class Layer(SpeaksDialect):
     def non_trainable_weights(self) -> list[Variable]:
         return [weight for weight in self.weights if not (weight.trainable and self.trainable)]
 
-    variables, trainable_variables, non_trainable_variables = (
-        weights,
-        trainable_weights,
-        non_trainable_weights,
-    )
+    variables, trainable_variables = weights, trainable_weights
+    non_trainable_variables = non_trainable_weights
 
     def count_params(self) -> int:
         """How many numbers the layer's variables hold."""
@@ -266,12 +263,13 @@ class Layer(SpeaksDialect):
 
 
 def as_function(layer_class: type[Layer]) -> Callable[..., Tensor]:
-    """The function that makes a layer and calls it. It takes the inputs, the class's arguments, and `reuse`."""
-
-    def apply(inputs: Any, reuse: Any = None, **settings: Any) -> Any:
-        return layer_class(**settings, _reuse=reuse, _scope=settings["name"])(inputs)
-
-    inputs, reuse = parameters_of(apply).values()
+    """The function that makes a layer and calls it. It takes the arguments of `call`, the class's, and `reuse`."""
+    _, inputs, *per_call = parameters_of(layer_class.call).values()
     _, *settings = parameters_of(layer_class.__init__).values()
+
+    def apply(reuse: Any = None, **given: Any) -> Any:
+        arguments = [given.pop(each.name) for each in (inputs, *per_call)]
+        return layer_class(**given, _reuse=reuse, _scope=given["name"])(*arguments)
+
     described(apply, snake_case(layer_class.__name__), layer_class.__doc__)
-    return taking([inputs, *settings, reuse], apply, apply)
+    return taking([inputs, *settings, *per_call, *parameters_of(apply).values()], apply, apply)

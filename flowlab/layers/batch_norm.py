@@ -7,7 +7,7 @@ import numpy as np
 
 from flowlab.engine import dtypes
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
-from flowlab.layers.base import Layer
+from flowlab.layers.base import Layer, as_function
 from flowlab.layers.core import ZEROS
 from flowlab.layers.initializers import Ones
 from flowlab.layers.sharing import no_regularizer
@@ -18,7 +18,7 @@ from flowlab.ops.identity import stop_gradient
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.selection import where_v2
 from flowlab.ops.nn import normalization
-from flowlab.ops.signatures import described, parameters_of, taking
+from flowlab.ops.signatures import respelt
 from flowlab.ops.variables.moving_average import move_toward
 from flowlab.ops.variables.variable import Variable
 
@@ -110,7 +110,8 @@ class BatchNormalization(Layer):
         self.center, self.scale = center, scale
         self._gamma_recipe = gamma_initializer, gamma_regularizer, True, gamma_constraint
         self._beta_recipe = beta_initializer, beta_regularizer, True, beta_constraint
-        self._moving_initializers = moving_mean_initializer, moving_variance_initializer
+        self._mean_recipe = moving_mean_initializer, no_regularizer, False
+        self._variance_recipe = moving_variance_initializer, no_regularizer, False
 
     def build(self, input_shape: Any) -> None:
         sizes = {axis: self._known_size(input_shape, axis) for axis in np.ravel(self.axis).tolist()}
@@ -121,12 +122,8 @@ class BatchNormalization(Layer):
         shape = list(sizes.values()) if len(sizes) == 1 else [sizes.get(axis, 1) for axis in range(rank)]
         self.gamma = self.add_weight("gamma", shape, None, *self._gamma_recipe) if self.scale else None
         self.beta = self.add_weight("beta", shape, None, *self._beta_recipe) if self.center else None
-        self.moving_mean, self.moving_variance = (
-            self.add_weight(name, shape, None, initializer, no_regularizer, trainable=False)
-            for name, initializer in zip(
-                ("moving_mean", "moving_variance"), self._moving_initializers, strict=True
-            )
-        )
+        self.moving_mean = self.add_weight("moving_mean", shape, None, *self._mean_recipe)
+        self.moving_variance = self.add_weight("moving_variance", shape, None, *self._variance_recipe)
 
     def call(self, inputs: Any, training: Any = False) -> Any:
         moving = self.moving_mean, self.moving_variance
@@ -148,22 +145,9 @@ class BatchNormalization(Layer):
         return outputs
 
 
-def _apply(inputs: Any, training: Any = False, reuse: Any = None, **settings: Any) -> Any:
-    return BatchNormalization(**settings, _reuse=reuse, _scope=settings["name"])(inputs, training=training)
-
-
-_PARAMETERS = parameters_of(BatchNormalization.__init__) | parameters_of(_apply)
 _ORDER = """
     inputs axis momentum epsilon center scale beta_initializer gamma_initializer moving_mean_initializer
     moving_variance_initializer beta_regularizer gamma_regularizer beta_constraint gamma_constraint training
     trainable name reuse renorm renorm_clipping renorm_momentum fused virtual_batch_size adjustment
 """
-batch_normalization = taking(
-    [_PARAMETERS[name] for name in _ORDER.split()],
-    _apply,
-    described(
-        _apply,
-        "batch_normalization",
-        "Normalize by the batch in training, and by moving statistics otherwise.",
-    ),
-)
+batch_normalization = respelt(as_function(BatchNormalization), _ORDER)

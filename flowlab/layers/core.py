@@ -18,17 +18,14 @@ from flowlab.ops.nn.dense import bias_add
 from flowlab.ops.variables.variable import Variable
 
 ZEROS = Zeros()
+Recipe = tuple[Any, Any, Any]  # A weight's initializer, regularizer and constraint.
 
 
 class WeightedLayer(Layer):
     """A layer that applies a kernel, then adds a bias, then applies an activation."""
 
-    def _configure(
-        self, activation: Any, use_bias: bool, kernel: tuple[Any, Any, Any], bias: tuple[Any, Any, Any]
-    ) -> None:
-        """`kernel` and `bias` are each an initializer, a regularizer and a constraint."""
-        self.activation, self.use_bias = activation_named(activation), use_bias
-        self._recipes = {"kernel": kernel, "bias": bias}
+    def _configure(self, activation: Any, use_bias: bool, **recipes: Recipe) -> None:
+        self.activation, self.use_bias, self._recipes = activation_named(activation), use_bias, recipes
 
     def _weight(self, name: str, shape: list[int]) -> Variable:
         initializer, regularizer, constraint = self._recipes[name]
@@ -69,13 +66,12 @@ class Dense(WeightedLayer):
         super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
         self.units = int(units)
         kernel = kernel_initializer, kernel_regularizer, kernel_constraint
-        self._configure(activation, use_bias, kernel, (bias_initializer, bias_regularizer, bias_constraint))
+        bias = bias_initializer, bias_regularizer, bias_constraint
+        self._configure(activation, use_bias, kernel=kernel, bias=bias)
 
     def build(self, input_shape: Any) -> None:
-        if not dtypes.as_dtype(self.dtype).is_floating:
-            raise fail(
-                TypeError, "layers.input_dtype", layer=self.name, dtype=dtypes.as_dtype(self.dtype).name
-            )
+        if not (dtype := dtypes.as_dtype(self.dtype)).is_floating:
+            raise fail(TypeError, "layers.input_dtype", layer=self.name, dtype=dtype.name)
         self.kernel = self._weight("kernel", [self._known_size(input_shape, -1), self.units])
         self._add_bias(self.units)
 
@@ -98,14 +94,10 @@ class Dropout(Layer):
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
     def call(self, inputs: Any, training: Any = False) -> Any:
-        if isinstance(training, Operand):
-            rate = cast(training, inputs.dtype) * self.rate
-            return dense_ops.dropout(inputs, rate, self.noise_shape, self.seed)
-        return (
-            dense_ops.dropout(inputs, self.rate, self.noise_shape, self.seed)
-            if training
-            else identity(inputs)
-        )
+        if not isinstance(training, Operand) and not training:
+            return identity(inputs)
+        rate = cast(training, inputs.dtype) * self.rate if isinstance(training, Operand) else self.rate
+        return dense_ops.dropout(inputs, rate, self.noise_shape, self.seed)
 
 
 class Flatten(Layer):

@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import InitVar, dataclass
 from functools import partial
 from typing import Any
 
@@ -31,35 +32,25 @@ class _ReuseMode(enum.Enum):
 AUTO_REUSE = _ReuseMode.AUTO_REUSE
 
 
+@dataclass(eq=False, repr=False)
 class VariableScope:
     """A prefix for variables' names, whether they are made or shared, and the defaults for making them."""
 
-    def __init__(
-        self,
-        reuse: Any,
-        name: str = "",
-        initializer: Any = None,
-        regularizer: Any = None,
-        caching_device: Any = None,
-        partitioner: Any = None,
-        custom_getter: Any = None,
-        name_scope: str = "",
-        dtype: Any = dtypes.float32,
-        use_resource: bool | None = None,
-        constraint: Any = None,
-    ) -> None:
-        check_unused(partitioner=partitioner)
-        self.reuse = reuse
-        self.name = name
-        self.initializer = initializer
-        self.regularizer = regularizer
-        self.caching_device = caching_device
-        self.partitioner = None
-        self.custom_getter = custom_getter
+    reuse: Any
+    name: str = ""
+    initializer: Any = None
+    regularizer: Any = None
+    caching_device: Any = None
+    partitioner: Any = None
+    custom_getter: Any = None
+    name_scope: InitVar[str] = ""
+    dtype: Any = dtypes.float32
+    use_resource: bool | None = None
+    constraint: Any = None
+
+    def __post_init__(self, name_scope: str) -> None:
+        check_unused(partitioner=self.partitioner)
         self.original_name_scope = name_scope
-        self.dtype = dtype
-        self.use_resource = use_resource
-        self.constraint = constraint
 
     def reuse_variables(self) -> None:
         """From here to the end of the scope, `get_variable` shares variables and makes none."""

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from flowlab.engine import dtypes, shapes
+from flowlab.engine.blocks import setting
 from flowlab.engine.dtypes import DType
 from flowlab.engine.modes import init_scope
 from flowlab.engine.origins.calls import SpeaksDialect, public
@@ -94,7 +95,7 @@ def get_local_variable(
     return get_variable(name, shape, dtype, initializer, regularizer, False, collections, *later, **options)
 
 
-def variables_by_name() -> dict[str, Variable] | None:
+def _variables_by_name() -> dict[str, Variable] | None:
     """The variables that can be shared here. None where nothing is, as in eager execution."""
     if home_graph() is None:
         return scope_state().eager_variables
@@ -111,7 +112,7 @@ def _found_or_made(
     reuse: Any = None,
     **options: Any,
 ) -> Variable:
-    store = variables_by_name()
+    store = _variables_by_name()
     dims, dtype = as_dims(shape), dtypes.as_dtype(dtype).base_dtype
     if store is not None and name in store:
         return _shared(store[name], name, dims, dtype, reuse or home_graph() is None)
@@ -138,14 +139,8 @@ def _shared(variable: Variable, name: str, dims: Dims, dtype: DType, reuse: Any)
     if not shapes.compatible(variable.dims, dims):
         has, wanted = shapes.spell(variable.dims), shapes.spell(dims)
         raise fail(ValueError, "sharing.other_shape", name=name, has=has, wanted=wanted, variable=variable)
-    if variable.dtype.base_dtype is not dtype:
-        raise fail(
-            ValueError,
-            "sharing.other_dtype",
-            name=name,
-            has=variable.dtype.base_dtype.name,
-            wanted=dtype.name,
-        )
+    if (own := variable.dtype.base_dtype) is not dtype:
+        raise fail(ValueError, "sharing.other_dtype", name=name, has=own.name, wanted=dtype.name)
     return variable
 
 
@@ -203,34 +198,21 @@ class HoldsVariables(SpeaksDialect):
 class Template(HoldsVariables):
     """A function that makes its variables in its first call, and shares them with every later one."""
 
-    def __init__(
-        self, name: str, func: Callable[..., Any], unique_name: str | None, custom_getter: Any
-    ) -> None:
-        self.name, self.func = name, func
+    def __init__(self, name: str, func: Callable[..., Any], first_scope: variable_scope) -> None:
+        self.name, self.func, self._first_scope = name, func, first_scope
         self.variable_scope: VariableScope | None = None
-        self._unique_name, self._custom_getter = unique_name, custom_getter
         self._called = False
         self._eager_variables: dict[str, Variable] = {}
 
-    def _open_scope(self) -> VariableScope:
-        with variable_scope(self._unique_name, self.name, custom_getter=self._custom_getter) as scope:
-            self.variable_scope = scope
-        return scope
-
     @public
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self.variable_scope is None:
-            block = variable_scope(self._unique_name, self.name, custom_getter=self._custom_getter)
-        else:
+        block = self._first_scope
+        if self.variable_scope is not None:
             block = variable_scope(self.variable_scope, reuse=self._called)
-        state, trainables = scope_state(), len(get_collection(GraphKeys.TRAINABLE_VARIABLES))
-        outer, state.eager_variables = state.eager_variables, self._eager_variables
-        try:
-            with block as scope:
-                self.variable_scope = self.variable_scope or scope
-                result = self.func(*args, **kwargs)
-        finally:
-            state.eager_variables = outer
+        trainables = len(get_collection(GraphKeys.TRAINABLE_VARIABLES))
+        with setting(scope_state(), eager_variables=self._eager_variables), block as scope:
+            self.variable_scope = self.variable_scope or scope
+            result = self.func(*args, **kwargs)
         if self._called and len(get_collection(GraphKeys.TRAINABLE_VARIABLES)) > trainables:
             raise fail(ValueError, "sharing.template_grew", name=self.name)
         self._called = True
@@ -257,7 +239,9 @@ def make_template(
     """Wrap a function that calls `get_variable`, so that all its calls share one set of variables."""
     check_given(name_=name_)
     check_unused(create_graph_function_=create_graph_function_)
-    template = Template(name_, partial(func_, **kwargs) if kwargs else func_, unique_name_, custom_getter_)
+    first_scope = variable_scope(unique_name_, name_, custom_getter=custom_getter_)
+    template = Template(name_, partial(func_, **kwargs) if kwargs else func_, first_scope)
     if create_scope_now_:
-        template._open_scope()
+        with first_scope as template.variable_scope:
+            pass
     return template

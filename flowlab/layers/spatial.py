@@ -17,11 +17,8 @@ class Spatial(Layer):
 
     def _place(self, strides: Any, padding: str, data_format: str) -> None:
         check_choice("padding", str(padding).lower(), "valid", "same")
-        self.strides, self.padding, self.data_format = (
-            self._spatial("strides", strides),
-            padding.lower(),
-            data_format,
-        )
+        self.strides = self._spatial("strides", strides)
+        self.padding, self.data_format = padding.lower(), data_format
         axes = "DHW"[-self.rank :]
         self._layout = f"NC{axes}" if is_channels_first(data_format) else f"N{axes}C"
 
@@ -34,7 +31,27 @@ class Spatial(Layer):
         return self._known_size(input_shape, self._layout.index("C"), self.rank + 2)
 
 
-class _Convolution(Spatial, WeightedLayer):
+class _Filtering(Spatial, WeightedLayer):
+    """What all the convolution layers share. Each kind has its own arguments and weights."""
+
+    def _set_filters(
+        self, filters: int, kernel_size: Any, strides: Any, padding: str, data_format: str, dilation_rate: Any
+    ) -> None:
+        self._causal = self.rank == 1 and str(padding).lower() == "causal"
+        self._place(strides, "valid" if self._causal else padding, data_format)
+        self.filters, self.kernel_size = int(filters), self._spatial("kernel_size", kernel_size)
+        self.dilation_rate = self._spatial("dilation_rate", dilation_rate)
+
+    def _convolved(self, inputs: Tensor, kernel: Any) -> Tensor:
+        padding: Any = self.padding.upper()
+        if self._causal:  # An output sees only the present and the past.
+            past = (self.kernel_size[0] - 1) * self.dilation_rate[0]
+            padding = [(past if axis == "W" else 0, 0) for axis in self._layout]
+        window = self.strides, padding, self._layout, self.dilation_rate
+        return convolve(self.rank, inputs, kernel, *window, f"Conv{self.rank}D")
+
+
+class _Convolution(_Filtering):
     def __init__(
         self,
         filters: int,
@@ -57,12 +74,10 @@ class _Convolution(Spatial, WeightedLayer):
         **kwargs: Any,
     ) -> None:
         super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
-        self._causal = self.rank == 1 and str(padding).lower() == "causal"
-        self._place(strides, "valid" if self._causal else padding, data_format)
-        self.filters, self.kernel_size = int(filters), self._spatial("kernel_size", kernel_size)
-        self.dilation_rate = self._spatial("dilation_rate", dilation_rate)
+        self._set_filters(filters, kernel_size, strides, padding, data_format, dilation_rate)
         kernel = kernel_initializer, kernel_regularizer, kernel_constraint
-        self._configure(activation, use_bias, kernel, (bias_initializer, bias_regularizer, bias_constraint))
+        bias = bias_initializer, bias_regularizer, bias_constraint
+        self._configure(activation, use_bias, kernel=kernel, bias=bias)
 
     def build(self, input_shape: Any) -> None:
         self.kernel = self._weight("kernel", [*self.kernel_size, self._channels(input_shape), self.filters])
@@ -70,22 +85,6 @@ class _Convolution(Spatial, WeightedLayer):
 
     def call(self, inputs: Any) -> Any:
         return self._finish(self._convolved(inputs, self.kernel), self._layout)
-
-    def _convolved(self, inputs: Tensor, kernel: Any) -> Tensor:
-        padding: Any = self.padding.upper()
-        if self._causal:  # An output sees only the present and the past.
-            past = (self.kernel_size[0] - 1) * self.dilation_rate[0]
-            padding = [(past if axis == "W" else 0, 0) for axis in self._layout]
-        return convolve(
-            self.rank,
-            inputs,
-            kernel,
-            self.strides,
-            padding,
-            self._layout,
-            self.dilation_rate,
-            f"Conv{self.rank}D",
-        )
 
 
 class Conv1D(_Convolution):
@@ -106,7 +105,7 @@ class Conv3D(_Convolution):
     rank = 3
 
 
-class _Transposed(_Convolution):
+class _Transposed(_Filtering):
     def __init__(
         self,
         filters: int,
@@ -127,43 +126,27 @@ class _Transposed(_Convolution):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        weights = use_bias, kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer
-        limits = activity_regularizer, kernel_constraint, bias_constraint, trainable
-        super().__init__(
-            filters,
-            kernel_size,
-            strides,
-            padding,
-            data_format,
-            1,
-            activation,
-            *weights,
-            *limits,
-            name,
-            **kwargs,
-        )
+        super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
+        self._set_filters(filters, kernel_size, strides, padding, data_format, dilation_rate=1)
+        kernel = kernel_initializer, kernel_regularizer, kernel_constraint
+        bias = bias_initializer, bias_regularizer, bias_constraint
+        self._configure(activation, use_bias, kernel=kernel, bias=bias)
 
     def build(self, input_shape: Any) -> None:
         self.kernel = self._weight("kernel", [*self.kernel_size, self.filters, self._channels(input_shape)])
         self._add_bias(self.filters)
 
-    def _convolved(self, inputs: Tensor, kernel: Any) -> Tensor:
+    def call(self, inputs: Any) -> Any:
         sizes = {"N": size_along(inputs, 0), "C": self.filters}
         for axis, width, stride in zip("DHW"[-self.rank :], self.kernel_size, self.strides, strict=True):
             overhang = max(width - stride, 0) if self.padding == "valid" else 0
             sizes[axis] = size_along(inputs, self._layout.index(axis)) * stride + overhang
         output_shape = [sizes[axis] for axis in self._layout]
-        return convolve_back(
-            self.rank,
-            inputs,
-            kernel,
-            output_shape,
-            self.strides,
-            self.padding.upper(),
-            self._layout,
-            None,
-            f"conv{self.rank}d_transpose",
+        window = self.strides, self.padding.upper(), self._layout, self.dilation_rate
+        sums = convolve_back(
+            self.rank, inputs, self.kernel, output_shape, *window, f"conv{self.rank}d_transpose"
         )
+        return self._finish(sums, self._layout)
 
 
 class Conv2DTranspose(_Transposed):
@@ -178,7 +161,7 @@ class Conv3DTranspose(_Transposed):
     rank = 3
 
 
-class _Separable(_Convolution):
+class _Separable(_Filtering):
     def __init__(
         self,
         filters: int,
@@ -204,23 +187,15 @@ class _Separable(_Convolution):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        window = kernel_size, strides, padding, data_format, dilation_rate
-        super().__init__(
-            filters,
-            *window,
-            activation,
-            use_bias,
-            activity_regularizer=activity_regularizer,
-            trainable=trainable,
-            name=name,
-            **kwargs,
-        )
+        super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
+        self._set_filters(filters, kernel_size, strides, padding, data_format, dilation_rate)
         self.depth_multiplier = depth_multiplier
-        self._recipes = {
-            "depthwise_kernel": (depthwise_initializer, depthwise_regularizer, depthwise_constraint),
-            "pointwise_kernel": (pointwise_initializer, pointwise_regularizer, pointwise_constraint),
-            "bias": (bias_initializer, bias_regularizer, bias_constraint),
-        }
+        depthwise = depthwise_initializer, depthwise_regularizer, depthwise_constraint
+        pointwise = pointwise_initializer, pointwise_regularizer, pointwise_constraint
+        bias = bias_initializer, bias_regularizer, bias_constraint
+        self._configure(
+            activation, use_bias, depthwise_kernel=depthwise, pointwise_kernel=pointwise, bias=bias
+        )
 
     def build(self, input_shape: Any) -> None:
         channels, each = self._channels(input_shape), self.depth_multiplier

@@ -81,16 +81,9 @@ def stack_bidirectional_dynamic_rnn(
 ) -> tuple[Any, tuple[Any, ...], tuple[Any, ...]]:
     """Layers of `bidirectional_dynamic_rnn`, each of which takes both outputs of the one before."""
 
-    def layer(forward: Any, backward: Any, below: Any, *first_states: Any) -> tuple[Any, Any, Any]:
+    def layer(forward: Any, backward: Any, below: Any, first_fw: Any, first_bw: Any) -> tuple[Any, Any, Any]:
         outputs, last = bidirectional_dynamic_rnn(
-            forward,
-            backward,
-            below,
-            sequence_length,
-            first_states[0],
-            first_states[1],
-            dtype,
-            time_major=time_major,
+            forward, backward, below, sequence_length, first_fw, first_bw, dtype, time_major=time_major
         )
         return concat(list(outputs), 2), *last
 
@@ -109,9 +102,9 @@ def stack_bidirectional_rnn(
 ) -> tuple[Any, tuple[Any, ...], tuple[Any, ...]]:
     """Layers of `static_bidirectional_rnn`, each of which takes both outputs of the one before."""
 
-    def layer(forward: Any, backward: Any, below: Any, *first_states: Any) -> tuple[Any, Any, Any]:
+    def layer(forward: Any, backward: Any, below: Any, first_fw: Any, first_bw: Any) -> tuple[Any, Any, Any]:
         options = dtype, sequence_length, get_variable_scope()
-        return static_bidirectional_rnn(forward, backward, below, first_states[0], first_states[1], *options)
+        return static_bidirectional_rnn(forward, backward, below, first_fw, first_bw, *options)
 
     return _stacked(layer, cells_fw, cells_bw, inputs, initial_states_fw, initial_states_bw, scope)
 

@@ -83,7 +83,13 @@ class Gated(RNNCell):
     """A cell whose gates are each one matrix applied to the inputs and the last output, side by side."""
 
     def __init__(
-        self, num_units: int, activation: Any, reuse: Any, name: str | None, dtype: Any, **kwargs: Any
+        self,
+        num_units: int,
+        activation: Any = None,
+        reuse: Any = None,
+        name: str | None = None,
+        dtype: Any = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(name=name, dtype=dtype, _reuse=reuse, **kwargs)
         self._num_units = self.state_size = self.output_size = int(num_units)
@@ -117,17 +123,6 @@ class Gated(RNNCell):
 
 class BasicRNNCell(Gated):
     """output = state = activation([inputs, state] · kernel + bias)."""
-
-    def __init__(
-        self,
-        num_units: int,
-        activation: Any = None,
-        reuse: Any = None,
-        name: str | None = None,
-        dtype: Any = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
 
     def build(self, input_shape: Any) -> None:
         self._kernel, self._bias = self._gate_weights("", input_shape, 1)

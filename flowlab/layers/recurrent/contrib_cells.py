@@ -62,7 +62,7 @@ class LayerNormBasicLSTMCell(Gated):
         dropout_prob_seed: int | None = None,
         reuse: Any = None,
     ) -> None:
-        super().__init__(num_units, activation, reuse, None, None)
+        super().__init__(num_units, activation, reuse)
         self.state_size = LSTMStateTuple(self._num_units, self._num_units)
         self._forget_bias, self._normalizes = forget_bias, layer_norm
         self._starts = {"gamma": norm_gain, "beta": norm_shift}
