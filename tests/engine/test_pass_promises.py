@@ -1,6 +1,8 @@
 """No pass changes a result, to the last bit and the sign of a zero, or an array that anybody holds."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -162,6 +164,46 @@ def test_a_false_shape_in_the_middle_of_a_run_changes_no_result(before, after, s
         for shape in (square, (1, SIDE), square):
             session.run(resize, {fed: array(random, shape, np.float32)})
             assert_identical(outcome(plan.run), outcome(lambda: as_written(session, fetches, feeds)))
+
+
+@settings(max_examples=40, phases=[Phase.generate])
+@given(before=programs, after=programs, seed=st.integers(0, 999))
+def test_a_nan_in_the_middle_of_a_run_changes_no_result_and_no_warning(before, after, seed):
+    def told(run):
+        random, square = np.random.default_rng(seed), (SIDE, SIDE)
+        with (
+            tf.Graph().as_default(),
+            tf.Session() as session,
+            warnings.catch_warnings(record=True) as said,
+            patch("flowlab.mistakes.warning._given", {}),  # A line is warned of only once.
+        ):
+            warnings.simplefilter("always", flowlab.MistakeWarning)
+            x, count = tf.placeholder(tf.float32, square), tf.Variable(0)
+            session.run(count.initializer)
+            early = built(before, x, tf.exp(x))
+            with tf.control_dependencies([count.assign_add(1)]):
+                root = tf.sqrt(tf.sin(tf.sin(x)))
+            fetches = [*built(after, *early[:3], root), *built(before, x, tf.exp(x)), count]
+            results = run(session, fetches, {x: random.normal(size=square)})
+        return results, [str(each.message).splitlines()[0] for each in said if "NaN" in str(each.message)]
+
+    compiled, written = told(lambda session, *asked: session.plan(*asked).run()), told(as_written)
+    assert_identical(compiled[0], written[0])
+    assert compiled[1] == written[1]
+
+
+def test_a_random_op_keeps_its_stream_when_a_nan_stops_a_plan_with_ones_own_pass():
+    def drop_abs(plan):
+        [op] = [op for op in plan.operations if op.type == "Abs"]
+        return plan.replace(op, op.inputs[0])
+
+    x, size = tf.placeholder(tf.float32, []), tf.placeholder(tf.int32, [1])
+    fetches = [tf.log(x), tf.random_uniform(tf.abs(size), seed=1)]
+    feeds = [{x: value, size: [3]} for value in (1, -1, 1)]
+    plan, session = tf.Session().plan(fetches, feeds[0]).with_pass(drop_abs), tf.Session()
+    with pytest.warns(flowlab.MistakeWarning, match="NaN"):
+        draws = [plan.run(each)[1] for each in feeds]
+    assert_identical(draws, [session.run(fetches, each)[1] for each in feeds])
 
 
 @settings(max_examples=15, phases=[Phase.generate])

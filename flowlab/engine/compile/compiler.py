@@ -5,16 +5,16 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from traceback import walk_stack
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from flowlab.engine import shapes
 from flowlab.engine.compile.assumptions import assumed_shapes, expression
+from flowlab.engine.compile.fallback import rest_of
 from flowlab.engine.compile.listing import Instruction, Listing
+from flowlab.engine.executor import execute
 from flowlab.engine.kernels import blamed
-from flowlab.engine.nodes import Operation
 from flowlab.engine.primitives import CONST
 from flowlab.engine.run.float_flags import HAS_FLAGS, flag, is_arithmetic, worst
 from flowlab.engine.tensors import SymbolicTensor
@@ -28,31 +28,41 @@ class OtherShape(Exception):
     """A compiled plan met a value whose shape or layout is not as assumed, and stopped before relying on it."""
 
 
+class NotFinite(BaseException):
+    """Stops a compiled plan at an op that is making a NaN or an infinity. No `except Exception` may swallow it."""
+
+
 class CompiledPlan:
     """What the passes left of a plan, as Python source: a line for each instruction.
 
     Values and kernels are bound to names, names are reduced to letters and digits, and only numbers are
     written out. So nothing that a learner wrote, or that a file held, can become code.
+
+    The function notes nothing as it goes. If anything unusual happens, it hands its values to `_finish`.
     """
 
-    run: Callable[..., list[Value]]  # (state, *fed). Pass what it raises to `blamed`.
+    run: Callable[..., list[Value]]  # (state, *fed)
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: Listing, doubt: Callable[[SymbolicTensor], None]) -> None:
         self.listing, self.plan = listing, listing.plan
+        self._doubt = doubt  # Hears of a tensor that is not as assumed.
         self._assumed = assumed_shapes(listing)
+        self._written_into = listing.memory.written_into if listing.memory else {}
         self._check_on_line: dict[int, SymbolicTensor] = {}
-        self._globals: dict[str, Any] = {"np": np, "OtherShape": OtherShape, "__name__": __name__}
+        self._globals: dict[str, Any] = {"np": np, "finish": self._finish, "__name__": __name__}
+        self._globals |= {"OtherShape": OtherShape, "NotFinite": NotFinite}
         self._names: dict[SymbolicTensor, str] = {}
         self._op_on_line: dict[int, Instruction] = {}
         parameters = [self._name(feed) for feed in listing.feeds]
-        self._lines = [f"def run({', '.join(['state', *parameters])}):"]
+        self._lines = [f"def run({', '.join(['state', *parameters])}):", "    try:"]
         self._write_checks(listing.feeds)
         for place, op in enumerate(listing.operations):
             self._write(op, place)
             self._write_checks([tensor for tensor in op.outputs if tensor not in listing.fed])
             if listing.memory is not None and (finished := listing.memory.released.get(place)):
-                self._lines.append(f"    del {', '.join(self._names[tensor] for tensor in finished)}")
-        self._lines.append(f"    return [{', '.join(self._names[tensor] for tensor in listing.fetches)}]")
+                self._lines.append(f"        del {', '.join(self._names[tensor] for tensor in finished)}")
+        self._lines.append(f"        return [{', '.join(self._names[tensor] for tensor in listing.fetches)}]")
+        self._lines += ["    except (Exception, NotFinite):", "        return finish(locals())"]
         lines = self._lines if HAS_FLAGS else self._lines_that_flag()
         exec(compile("\n".join(lines), "<compiled plan>", "exec"), self._globals)
         self.run = self._globals["run"]
@@ -67,37 +77,49 @@ class CompiledPlan:
             [*(f"# {name} = {_brief(self._globals[name])}" for name in constants), *self._lines, ""]
         )
 
-    def stopped_at(self, stop: OtherShape) -> tuple[SymbolicTensor, dict[SymbolicTensor, Value]]:
-        """The tensor that stopped a run, and the values that the run held."""
-        inside = stop.__traceback__ and stop.__traceback__.tb_next
-        assert inside is not None
-        values = inside.tb_frame.f_locals
-        live = {tensor: values[name] for tensor, name in self._names.items() if name in values}
-        return self._check_on_line[inside.tb_lineno], live
-
-    def blamed(self, error: Exception) -> Exception:
-        """An error that was caught just outside `run`, tied to the node on its line."""
-        inside = error.__traceback__ and error.__traceback__.tb_next
-        assert inside is not None
-        return blamed(error, *self._locate(inside.tb_frame, inside.tb_lineno))
-
-    def at_work(self) -> tuple[Operation, list[Value]]:
-        """While `run` is under way: the operation that it has reached, and its inputs."""
+    def at_work(self) -> Instruction:
+        """While `run` is under way: the instruction on the line that it has reached."""
         stack = walk_stack(sys._getframe())
-        return self._locate(*next(place for place in stack if place[0].f_globals is self._globals))
+        return next(self._op_on_line[line] for frame, line in stack if frame.f_code is self.run.__code__)
+
+    def leave_to_executor(self) -> None:
+        """From inside a kernel: stop, so that the executor starts that op again. Returns if it cannot be repeated."""
+        op = self.at_work()
+        if op.is_pure and not any(self._written_into.get(tensor) in op.inputs for tensor in op.outputs):
+            raise NotFinite
+
+    def _finish(self, variables: dict[str, Any]) -> list[Value]:
+        """Tie the error that stopped `run` to its node. After any other stop, the executor does the rest."""
+        stop = sys.exception()
+        assert stop is not None and stop.__traceback__ is not None
+        line, nodes = stop.__traceback__.tb_lineno, [op.node for op in self.listing.fallback]
+        values = self._globals | variables
+        held = {tensor: values[name] for tensor, name in self._names.items() if name in values}
+        if (culprit := self._check_on_line.get(line)) is not None:
+            self._doubt(culprit)
+            done = 0 if culprit in self.listing.fed else nodes.index(culprit.op) + 1
+        else:
+            op = self._op_on_line[line]
+            if isinstance(stop, Exception):
+                raise blamed(stop, op.node, [held[tensor] for tensor in op.inputs]) from stop.__cause__
+            if (buffer := self._written_into.get(op.outputs[0])) is not None:
+                del held[buffer]  # The op has written over it.
+            done = nodes.index(op.node)
+        rest, fed = rest_of(self.listing, done, held)
+        return execute(rest, variables["state"], fed)
 
     def _lines_that_flag(self) -> list[str]:
         """The same lines, each of which also looks for a NaN in its result."""
         self._globals |= {"flag": flag, "worst": worst}
-        lines, memory = list(self._lines), self.listing.memory
+        lines = list(self._lines)
         for number, op in self._op_on_line.items():
             if is_arithmetic(op.definition) and op.outputs[0].dtype.is_floating:
-                buffer = memory.written_into.get(op.outputs[0]) if memory else None
+                buffer = self._written_into.get(op.outputs[0])
                 inputs = ["overwritten" if x is buffer else self._names[x] for x in op.inputs]
                 before = f"overwritten = worst({self._names[buffer]}); " if buffer is not None else ""
                 statement = lines[number - 1].rpartition("  # ")[0].strip()
                 lines[number - 1] = (
-                    f"    {before}{statement}; flag({', '.join([statement.split()[0], *inputs])})"
+                    f"        {before}{statement}; flag({', '.join([statement.split()[0], *inputs])})"
                 )
         return lines
 
@@ -108,7 +130,7 @@ class CompiledPlan:
             if tensor in self.listing.gapless:
                 tests.append(f"not {name}.flags.forc")
             if tests:
-                self._lines.append(f"    if {' or '.join(tests)}: raise OtherShape")
+                self._lines.append(f"        if {' or '.join(tests)}: raise OtherShape")
                 self._check_on_line[len(self._lines)] = tensor
 
     def _write(self, op: Instruction, place: int) -> None:
@@ -120,14 +142,14 @@ class CompiledPlan:
             target = f"[{', '.join(results)}]" if op.definition.many_outputs else results[0]
             assignment = f"{target} = " if results else ""
             comment = _NOT_PLAIN.sub("?", op.name)
-            self._lines.append(f"    {assignment}{self._expression(op, place)}  # {comment}")
+            self._lines.append(f"        {assignment}{self._expression(op, place)}  # {comment}")
             self._op_on_line[len(self._lines)] = op
 
     def _expression(self, op: Instruction, place: int) -> str:
         definition, arguments = op.definition, [self._names[tensor] for tensor in op.inputs]
         fields = {definition.input_name(index): name for index, name in enumerate(arguments)}
-        form, memory = definition.inline, self.listing.memory
-        if definition.into and memory and (buffer := memory.written_into.get(op.outputs[0])) is not None:
+        form = definition.inline
+        if definition.into and (buffer := self._written_into.get(op.outputs[0])) is not None:
             form, fields["out"] = definition.into.form, self._names[buffer]
         inline = expression(form, op, [self.listing.known[tensor] for tensor in op.inputs])
         if not inline or "{kernel}" in inline:
@@ -146,12 +168,6 @@ class CompiledPlan:
     def _bind(self, name: str, value: Any) -> str:
         self._globals[name] = value
         return name
-
-    def _locate(self, frame: FrameType, line: int) -> tuple[Operation, list[Value]]:
-        """The function notes nothing as it goes, so this reads it as a debugger would, by the symbol table."""
-        op, values = self._op_on_line[line], frame.f_locals
-        names = [self._names[tensor] for tensor in op.inputs]
-        return op.node, [values[name] if name in values else self._globals[name] for name in names]
 
 
 @cache

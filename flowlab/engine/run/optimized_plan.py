@@ -66,7 +66,7 @@ class OptimizedPlan(Saveable):
 
     @cached_property
     def source(self) -> str:
-        return Source(CompiledPlan(self.listing).source)
+        return Source(CompiledPlan(self.listing, self._program.doubt).source)
 
     @cached_property
     def inner(self) -> dict[Operation, dict[str, "OptimizedPlan"]]:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from flowlab.engine import dtypes, shapes
 from flowlab.engine.blocks import stacked
-from flowlab.engine.compile.compiler import CompiledPlan, OtherShape
-from flowlab.engine.compile.fallback import finish
+from flowlab.engine.compile.compiler import CompiledPlan
 from flowlab.engine.compile.listing import Instruction, Listing
 from flowlab.engine.compile.passes import Pass, Rewrite, optimize
 from flowlab.engine.compile.placement import HOST
@@ -55,20 +54,17 @@ class Program:
                 return self.record(state, fed, None)
             skipped = state.switches.skipped
             key = self._key(skipped, fed_shapes)
-            compiled = ready[key] = CompiledPlan(self._passes(skipped, key)[-1].result)
+            compiled = ready[key] = CompiledPlan(self._passes(skipped, key)[-1].result, self.doubt)
         under_way = context.under_way
         try:
             under_way.append((compiled, fed, state))
             return compiled.run(state, *fed)
-        except OtherShape as stop:
-            culprit, live = compiled.stopped_at(stop)
-        except Exception as error:
-            raise compiled.blamed(error) from error.__cause__
         finally:
             under_way.pop()
-        self._doubted, self._compiled = self._doubted | {culprit}, defaultdict(dict)
-        with stacked(under_way, (self.plan, fed, state)):
-            return finish(compiled.listing, culprit, live, state)
+
+    def doubt(self, tensor: SymbolicTensor) -> None:
+        """Compile again, assuming nothing of this tensor's shape."""
+        self._doubted, self._compiled = self._doubted | {tensor}, defaultdict(dict)
 
     def compiled_at_once(self) -> "Program":
         """This program, which from now on does not wait for its runs to repeat."""
@@ -122,19 +118,17 @@ def running_plans() -> list[RunningPlan]:
     ]
 
 
-def kernel_at_work() -> tuple[Node, Sequence[Value]] | None:
-    """The innermost node whose kernel is running, and its inputs."""
-    for work, inputs, _ in reversed(context.under_way):
+def node_at_work() -> Node | None:
+    """The innermost node whose kernel is running."""
+    for work, _, _ in reversed(context.under_way):
         if not isinstance(work, Plan):
-            return (work, inputs) if isinstance(work, Node) else work.at_work()
+            return work if isinstance(work, Node) else work.at_work().node
     return None
 
 
-def merged_into(node: Node) -> list[Operation]:
-    """The duplicates whose work a node is doing too, if it is at work in a compiled plan."""
-    work = context.under_way[-1][0] if context.under_way else None
-    if not isinstance(work, CompiledPlan) or not isinstance(node, Operation):
-        return []
-    listing = work.listing
-    twins = (x.op for x in listing.stand_ins if x.op.definition is node.definition)
-    return [twin for twin in twins if listing.standing_for(twin.outputs[0]).op is node]
+def inputs_at_work() -> Sequence[Value] | None:
+    """That kernel's inputs. Compiled code has no note of them, so it stops for the executor to call the kernel."""
+    work, inputs, _ = context.under_way[-1]
+    if isinstance(work, CompiledPlan):
+        work.leave_to_executor()
+    return inputs if isinstance(work, Node) else None

@@ -17,7 +17,7 @@ from flowlab.engine.backward import Backward
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.origins.calls import Call
 from flowlab.engine.planner import Plan
-from flowlab.engine.run.program import kernel_at_work, merged_into, running_plans
+from flowlab.engine.run.program import inputs_at_work, node_at_work, running_plans
 from flowlab.engine.state import Cell, State, eager_state
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.engine.values import Value
@@ -106,21 +106,23 @@ def _stretch(now: Call) -> Hashable:
 
 @when.float_error
 def check_kernel() -> None:
-    if (found := kernel_at_work()) is None:
+    if (node := node_at_work()) is None:
         return
-    (node, inputs), runs = found, running_plans()
+    runs = running_plans()
     plan = runs[0].plan if runs and isinstance(node, Operation) else None
     state = runs[0].state if runs else eager_state
     trouble = vars(node.graph).setdefault("trouble", _Trouble()) if isinstance(node, Operation) else _eager
     now = call_now()
     program = (hooks.cell, None) if plan else _program(now)
     place = node if plan else (node.type, program, *node.call.sites[:1])
+    is_moot = trouble.told == program or trouble.looks[place] >= _MOST_LOOKS or state.hypothetical
+    inputs = None if is_moot else inputs_at_work()
     trouble.looks[place] += 1
-    if trouble.told == program or trouble.looks[place] > _MOST_LOOKS or state.hypothetical:
+    if is_moot:
         return
     if isinstance(node, Operation) and plan is None:  # A value is being worked out while the graph is built.
         return
-    event = _event(node, inputs)
+    event = None if inputs is None else _event(node, inputs)
     if (variable := _diverged(plan, state)) is not None and (event or node.definition.effect == "writes"):
         trouble.told = program
         _warn_of_divergence(variable, node, plan, now)
@@ -128,16 +130,11 @@ def check_kernel() -> None:
     if event is None:
         return
     is_nan = bool(np.isnan(event.value))
-    if plan is not None:  # A pass may have merged an op whose result is masked with one whose result is not.
-        unmasked = [x for x in (node, *merged_into(node)) if gets_out(x.outputs[0], plan, is_nan=is_nan)]
-    elif node.gradient_of is not None:
+    if plan is None and node.gradient_of is not None:
         trouble.pending = trouble.pending or event
-        return
-    else:
-        unmasked = [] if _is_masked_later(now, is_nan) else [node]
-    if unmasked:
+    elif gets_out(node.outputs[0], plan, is_nan=is_nan) if plan else not _is_masked_later(now, is_nan):
         trouble.told = program
-        _warn(event._replace(node=unmasked[0]), trouble, now)
+        _warn(event, trouble, now)
     elif event.is_first:
         trouble.masked = event
 

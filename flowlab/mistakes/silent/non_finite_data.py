@@ -16,7 +16,7 @@ from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.origins.calls import Call
 from flowlab.engine.planner import ancestors
 from flowlab.engine.primitives import CONST
-from flowlab.engine.run.program import RunningPlan, kernel_at_work, running_plans
+from flowlab.engine.run.program import RunningPlan, node_at_work, running_plans
 from flowlab.engine.state import Cell
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor
 from flowlab.engine.values import Value
@@ -36,10 +36,9 @@ _SPELT_OUT = re.compile(r"\b(nan|inf|infty|infinity)\b", re.IGNORECASE)
 @when.spoiling
 def check_write(cell: Cell, new: Value) -> None:
     """A variable is about to be given `new`, which may hold a NaN or an infinity."""
-    if cell.value is None or not _is_bad(new) or _is_bad(cell.value) or (found := kernel_at_work()) is None:
+    if cell.value is None or not _is_bad(new) or _is_bad(cell.value) or (node := node_at_work()) is None:
         return
-    node, now = found[0], call_now()
-    runs = running_plans()
+    now, runs = call_now(), running_plans()
     if any(run.state.hypothetical for run in runs):
         return
     if non_finite.is_told(now, [run.plan for run in runs]) or _is_meant(node, now):
