@@ -75,6 +75,13 @@ def test_the_axis_that_a_loop_steps_along_is_no_batch(is_python):
     assert picture.axes.example is None
 
 
+def test_a_transposed_convolution_keeps_the_batch_though_it_has_as_many_channels():
+    x = tf.placeholder(tf.float32, [None, 3, 3, 2])
+    up = tf.nn.conv2d_transpose(x, tf.Variable(tf.ones([3, 3, 1, 2])), [2, 6, 6, 1], 2)
+    axes = outputs(scene_of(traced(up, {x: RANDOM.random((2, 3, 3, 2))})))["up"].value.picture.axes
+    assert (axes.example, axes.plane, axes.channel) == (0, (1, 2), 3)
+
+
 def test_terms_from_several_examples_say_which():
     table = tf.Variable(tf.ones([6, 5]))
     rows = tf.nn.embedding_lookup(table, [[1, 2], [3, 1]])

@@ -187,6 +187,7 @@ def _declare(type: str) -> Convolution:
         symbol="convᵀ",
         elements=Convolved((OUTPUT, 1, 2)),
         roles=lambda node: _roles(node, 2),
+        axes=lambda site: {2: [0]},
     ).having("allocates")
     to_filter: OpDef = OpDef(
         f"{type}BackpropFilter",
