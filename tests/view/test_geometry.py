@@ -1,6 +1,7 @@
 """Promise 9: each tag and flag is nearer its own wire or node than any other, as read from the SVG."""
 
 import re
+from dataclasses import replace
 from itertools import combinations, pairwise
 from random import Random
 from xml.etree import ElementTree
@@ -251,6 +252,42 @@ def test_the_shares_of_a_three_way_fan_out():
     shares = dict(picture.callouts)
     for text, user in {"18": p, "36": q, "1": f}.items():
         assert_on_wire(picture, shares[text], (x.name, user.op.name))
+
+
+def assert_no_wire_crosses_a_title(svg, names):
+    found = list(_walk(ElementTree.fromstring(re.sub(r' xmlns="[^"]*"', "", svg)), np.zeros(2)))
+    paths = ((each, at) for each, at in found if each.tag == "path" and "fl-wire" in _classes(each))
+    wires = np.concatenate([points_along(each.get("d")) + at for each, at in paths])
+    lines = [(each.findall("text"), at) for each, at in found if each.tag == "g"]
+    titles = [(words, at) for words, at in lines if words and len({x.get("y") for x in words}) == 1]
+    titles = [
+        (words, at) for words, at in titles if words[0].text in names and "fl-start" in _classes(words[0])
+    ]
+    assert titles
+    for words, at in titles:
+        for word in words:  # Their characters are at least 5.5 px wide.
+            x, y = at + (float(word.get("x")), float(word.get("y")))
+            assert distance(np.array([x, y - 9, x + 5.5 * len(word.text), y]), wires) > 1, word.text
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_wire_crosses_the_title_of_a_random_box(seed):
+    diagram = random_diagram(Random(seed), long=False)
+    box = Group("box", "layer", subtitle="Conv2D, relu", shape="(2, 8, 8, 4)", parameters="40 parameters")
+    nodes = [replace(node, group="box" if at % 3 else None) for at, node in enumerate(diagram.nodes)]
+    diagram = replace(diagram, nodes=tuple(nodes), groups=(box,))
+    assert_no_wire_crosses_a_title(live_svg(diagram, place(diagram, ()), Clock()), ["layer"])
+
+
+def test_no_wire_crosses_the_title_of_an_open_layer(tmp_path):
+    with tf.Graph().as_default(), tf.Session() as sess:
+        x = tf.placeholder(tf.float32, [None, 8, 8, 1])
+        conv = tf.layers.conv2d(x, 4, 3, activation=tf.nn.relu)
+        logits = tf.layers.dense(tf.layers.flatten(conv), 3)
+        train = tf.train.AdamOptimizer().minimize(tf.reduce_sum(logits))
+        sess.run(tf.global_variables_initializer())
+        sess.trace(train, {x: np.ones((2, 8, 8, 1))}).save(tmp_path / "step.svg", step=1)
+    assert_no_wire_crosses_a_title((tmp_path / "step.svg").read_text(encoding="utf-8"), ["conv"])
 
 
 def test_hatching_needs_no_id():

@@ -14,8 +14,8 @@ from flowlab.view.layout.callouts import marks_in, numbered
 from flowlab.view.layout.folding import Folded
 from flowlab.view.layout.placement import CELL_WIDTH, MARGIN, PlacedRow
 from flowlab.view.layout.rows import SECTION_GAP, PlacedGraph
+from flowlab.view.layout.titles import Title, titles
 from flowlab.view.markup import Markup, classes, join, tag
-from flowlab.view.signs import box_faces
 from flowlab.view.step_markup import Clock, before, since
 from flowlab.view.svg.files import inline, standalone
 from flowlab.view.svg.pen import Rect, moved, path, prose_width, rectangle, write
@@ -105,7 +105,7 @@ def _draw_row(
         [_group(placement, name) for name in folded.groups],
         wires.draw_writes(placement, routing, clock),
         wires.draw_edges(placement, routing, clock, marks),
-        [_group_title(placement, name, interactive) for name in folded.groups],
+        [_group_title(*each, interactive) for each in titles(placement, routing, interactive).items()],
         [
             moved(*centre, draw_node(each, setting(each.node.id, steps)))
             for (each, centre), steps in zip(nodes, now, strict=True)
@@ -142,15 +142,11 @@ def _group(placement: PlacedRow, name: str) -> Markup:
     return rectangle(placement.groups[name], 6, "group", inner and "inner", kind != "scope" and kind)
 
 
-def _group_title(placement: PlacedRow, name: str, interactive: bool) -> Markup:
-    rect = placement.groups[name]
-    x, y = rect.left + 8, rect.top + 13
-    line = box_faces.title_line(placement.folded.groups[name], rect)
+def _group_title(name: str, title: Title, interactive: bool) -> Markup:
+    (left, label), y = title.phrases[0], title.y
+    x, words = left - title.indent, [phrase.draw(at, y) for at, phrase in title.phrases]
     if not interactive:
-        return tag("g", box_faces.draw_line(line, x + 2, y))
-    target = rectangle(Rect(x - 4, y - 9, x + 18 + line[0].width, y + 9), 3, "target")
-    twisty, words = (
-        path("M", x, y - 3.5, "h9l-4.5 7z", style="twisty"),
-        box_faces.draw_line(line, x + box_faces.TWISTY, y),
-    )
+        return tag("g", words)
+    target = rectangle(Rect(x - 4, y - 9, left + label.width + 4, y + 9), 3, "target")
+    twisty = path("M", x, y - 3.5, "h9l-4.5 7z", style="twisty")
     return tag("g", target, twisty, words, data_id=name, data_folds=True)

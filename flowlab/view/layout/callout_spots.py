@@ -10,7 +10,7 @@ from flowlab.view.layout import junctions
 from flowlab.view.layout.callouts import FLAG_HEIGHT, Callout, numbered
 from flowlab.view.layout.placement import PlacedRow
 from flowlab.view.layout.routing import ARROW, Routing
-from flowlab.view.signs.box_faces import TWISTY, line_width, title_line
+from flowlab.view.layout.titles import titles
 from flowlab.view.svg.pen import Point, Rect
 
 Rects = NDArray[np.float64]  # A row for each. A point of a wire is a rectangle with no size.
@@ -40,7 +40,7 @@ class Surroundings:
 
     def __init__(self, placement: PlacedRow, routing: Routing, callouts: Sequence[Callout]) -> None:
         self._placement, self._routing = placement, routing
-        courses = [np.tile(routing.course(points), 2) for points in routing.lines]
+        courses = [np.tile(each, 2) for each in routing.courses]
         self._wires = np.concatenate([_rects([]), *courses])
         self._wire_numbers = np.repeat(np.arange(len(courses)), [len(each) for each in courses])
         self._parts: list[tuple[str, str | None, Rect]] = []  # With their node and their output.
@@ -148,10 +148,8 @@ class Surroundings:
             if footprint.labels[1:]:
                 x, y = placement.glyph(name).right, placement.centre(name)[1]
                 signs.append(Rect(x + 6, y + footprint.ports[0], x + 18, y + footprint.labels[-1].y))
-        for name, frame in placement.groups.items():
-            title = title_line(placement.folded.groups[name], frame)
-            right = frame.left + 8 + TWISTY + line_width(title)
-            signs.append(Rect(frame.left + 6, frame.top + 5, right, frame.top + 20))
+        for has_twisty in False, True:
+            signs += [each.bounds for each in titles(placement, self._routing, has_twisty).values()]
         return signs
 
 

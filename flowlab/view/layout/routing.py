@@ -78,8 +78,12 @@ class Routing:
                 commands += ["V", rest[0][1]]
         return outline(*commands)
 
-    def course(self, points: list[Point]) -> NDArray[np.float64]:
-        """That line as a row of points close together."""
+    @cached_property
+    def courses(self) -> list[NDArray[np.float64]]:
+        """Each of the `lines` as a row of points close together."""
+        return list(map(self._course, self.lines))
+
+    def _course(self, points: list[Point]) -> NDArray[np.float64]:
         rows = []
         for piece in self._pieces(points):
             length = sum(dist(*leg) for leg in pairwise(piece))

@@ -1,17 +1,22 @@
 """What is written on a folded box, and on the title line of an open one."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from flowlab.scene.diagram import DiagramNode, Group
 from flowlab.scene.numbers import shorten
-from flowlab.view.markup import Markup, join
-from flowlab.view.svg.pen import SHAPE_SIZE, Rect, code_width, prose_width, write
+from flowlab.view.markup import Markup
+from flowlab.view.svg.pen import SHAPE_SIZE, code_width, prose_width, write
 
 LONGEST_LABEL, LONGEST_FACT, LONGEST_REASON = 30, 24, 40
 SURELY_SHOWN = 18  # Characters of a scope's name. It does not widen the frame for more.
 FACT_HEIGHT = 15.0
 TWISTY = 14.0
 SPACING = 12.0
+DIM_KINDS = "scope", "region", "chain"
+
+Stretch = tuple[float, float]  # From left to right.
 
 
 class Phrase(NamedTuple):
@@ -49,26 +54,23 @@ def least_title_width(group: Group) -> float:
     return TWISTY + code_width(label) + SPACING + prose_width(shorten(group.reason, LONGEST_REASON))
 
 
-def title_line(group: Group, frame: Rect) -> list[Phrase]:
-    """The name and the reason, and as many of the facts as there is room for."""
-    room = frame.width - TWISTY - 10
-    label = shorten(group.label, LONGEST_LABEL)
-    while code_width(label) > room and label[2:]:
-        label = shorten(label, len(label) - 1)
-    line = [Phrase(label, "name dim" if group.kind in ("scope", "region", "chain") else "name")]
-    line += [Phrase(shorten(group.reason, LONGEST_REASON), "small")] * bool(group.reason)
+def title_line(group: Group, clear: Sequence[Stretch], indent: float) -> list[tuple[float, Phrase]]:
+    """The name and the reason, and as many of the facts as there is room for, each with where it begins.
+
+    They keep to the `clear` stretches of the line, which come from left to right.
+    """
+    name = Phrase(shorten(group.label, LONGEST_LABEL), "name dim" if group.kind in DIM_KINDS else "name")
     said = (group.subtitle, "small"), (group.shape, "dimensions"), (group.parameters, "small")
-    for phrase in (Phrase(text, style) for text, style in said if text):
-        left = room - line_width(line) - SPACING
-        while phrase.width > left and phrase.text[LONGEST_FACT:]:
+    wanted = [(name, 2), (Phrase(shorten(group.reason, LONGEST_REASON), "small"), 2)]
+    wanted += [(Phrase(text, style), LONGEST_FACT) for text, style in said]
+    line: list[tuple[float, Phrase]] = []
+    for phrase, shortest in (each for each in wanted if each[0].text or each[0] is name):
+        start = line[-1][0] + line[-1][1].width + SPACING if line else -math.inf
+        rooms = [(max(left + indent * (not line), start), right) for left, right in clear]
+        widest = max(rooms, key=lambda room: room[1] - room[0])
+        while phrase.width > widest[1] - widest[0] and phrase.text[shortest:]:
             phrase = phrase._replace(text=shorten(phrase.text, len(phrase.text) - 1))
-        line += [phrase] * (phrase.width <= left)
+        fitting = [left for left, right in rooms if left + phrase.width <= right]
+        if fitting or not line:
+            line.append(((fitting or widest)[0], phrase))
     return line
-
-
-def line_width(line: list[Phrase]) -> float:
-    return sum(phrase.width + SPACING for phrase in line) - SPACING
-
-
-def draw_line(line: list[Phrase], left: float, y: float) -> Markup:
-    return join(phrase.draw(left + line_width(line[:at]) + SPACING, y) for at, phrase in enumerate(line))
