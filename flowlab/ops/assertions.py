@@ -26,6 +26,7 @@ from flowlab.ops.signatures import described, respelt
 
 Check = Callable[..., Node | None]
 Test = Callable[..., Tensor]
+_DOC = "An operation that stops the run unless `{claim}` for every element."
 
 
 def _require(
@@ -43,10 +44,6 @@ def _require(
     return Assert(reduce_all(holds), data, summarize)
 
 
-def _named(check: Check, name: str, claim: str) -> Check:
-    return described(check, name, f"An operation that stops the run unless `{claim}` for every element.")
-
-
 def _comparing(function: str, sign: str, test: Test) -> Check:
     def check(
         x: Any,
@@ -60,7 +57,7 @@ def _comparing(function: str, sign: str, test: Test) -> Check:
             x, y = _pair(x, y)
             return _require(f"x {sign} y", test(x, y), {"x": x, "y": y}, data, summarize, message)
 
-    return _named(check, function, f"x {sign} y")
+    return described(check, function, _DOC.format(claim=f"x {sign} y"))
 
 
 def _signed(function: str, sign: str, test: Test) -> Check:
@@ -75,7 +72,7 @@ def _signed(function: str, sign: str, test: Test) -> Check:
             x = convert(x, name="x")
             return _require(f"x {sign} 0", test(x, 0), {"x": x}, data, summarize, message)
 
-    return _named(check, function, f"x {sign} 0")
+    return described(check, function, _DOC.format(claim=f"x {sign} 0"))
 
 
 def _pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
@@ -111,8 +108,8 @@ def assert_near(
         rtol, atol = (
             10 * float(np.finfo(x.dtype.storage).eps) if given is None else given for given in (rtol, atol)
         )
-        close = abs(x - y) <= atol + rtol * abs(y)
-        return _require("|x - y| <= atol + rtol * |y|", close, {"x": x, "y": y}, data, summarize, message)
+        close = abs(x - y) < atol + rtol * abs(y)
+        return _require("|x - y| < atol + rtol * |y|", close, {"x": x, "y": y}, data, summarize, message)
 
 
 def _lead(message: str | None) -> str:

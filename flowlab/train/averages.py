@@ -16,7 +16,7 @@ from flowlab.ops.math.comparisons import minimum
 from flowlab.ops.scopes import get_collection, name_scope
 from flowlab.ops.variables.lists import global_variables, trainable_variables
 from flowlab.ops.variables.moving_average import move_toward
-from flowlab.ops.variables.variable import Variable
+from flowlab.ops.variables.variable import Variable, holder_of
 from flowlab.train.optimizer_parts import filled_like, plain_name, slot_for
 
 
@@ -37,7 +37,7 @@ class ExponentialMovingAverage(SpeaksDialect):
     @public
     def apply(self, var_list: Iterable[Any] | None = None) -> Node | None:
         """One operation that moves every shadow toward its original. A tensor's shadow starts from zero."""
-        originals = list(trainable_variables() if var_list is None else var_list)
+        originals = list(map(holder_of, trainable_variables() if var_list is None else var_list))
         for original in originals:
             if not original.dtype.is_floating:
                 raise fail(
@@ -75,7 +75,7 @@ class ExponentialMovingAverage(SpeaksDialect):
     def average_name(self, var: Any) -> str:
         """The name under which a checkpoint keeps the shadow."""
         average = self.average(var)
-        return f"{plain_name(var)}/{self.name}" if average is None else plain_name(average)
+        return f"{plain_name(holder_of(var))}/{self.name}" if average is None else plain_name(average)
 
     @public
     def variables_to_restore(self, moving_avg_variables: Iterable[Any] | None = None) -> dict[str, Any]:

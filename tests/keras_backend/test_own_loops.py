@@ -102,3 +102,13 @@ def test_fit_warns_of_no_metric():
         for epoch in range(4):
             loss, _ = model.train_on_batch(np.ones((2, 1)), np.full((2, 1), epoch / 10))
     assert loss >= 0
+
+
+def test_a_moving_average_of_a_weight_starts_from_the_weight():
+    weight, averages = tf.keras.Variable([1.0, 2.0], name="w"), tf.train.ExponentialMovingAverage(0.5)
+    name = averages.average_name(weight)
+    averages.apply([weight])
+    weight.assign([3.0, 4.0])
+    averages.apply([weight])
+    assert averages.average(weight).numpy().tolist() == [2.0, 3.0]
+    assert name == averages.average_name(weight) == "w/ExponentialMovingAverage"

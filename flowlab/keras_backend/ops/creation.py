@@ -64,10 +64,9 @@ def linspace(
 ) -> Any:
     start, stop = promoted(tensor(start), tensor(stop), at_least=float)
     gaps = num - 1 if endpoint else num
-    if not endpoint:
-        stop = stop - (stop - start) / num
-    points = tensor(ranges.linspace(start, stop, num, axis=axis), dtype)
-    return (points, (stop - start) / (num - 1) if gaps else np.nan) if retstep else points
+    last = stop if endpoint else stop - (stop - start) / num
+    points = tensor(ranges.linspace(start, last, num, axis=axis), dtype)
+    return (points, (stop - start) / gaps if gaps else np.nan) if retstep else points
 
 
 def _offsets(rows: Any, columns: Any) -> Tensor:

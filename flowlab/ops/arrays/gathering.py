@@ -22,6 +22,7 @@ from flowlab.ops.arrays.filled import blank
 from flowlab.ops.arrays.reshaping import RESHAPE
 from flowlab.ops.element_rules.linear import MOVED, SUMMED, LookedUp
 from flowlab.ops.math.broadcasting import shape_of
+from flowlab.ops.math.comparisons import not_equal
 from flowlab.ops.shape_rules import axis_of, dims_from, known_int, require_least_rank, shape_error
 
 _LARGE_TABLE = 1 << 16  # With fewer elements, copying it at each update is as quick.
@@ -272,6 +273,6 @@ def boolean_mask(
     with op_scope(name, "boolean_mask"):
         tensor, mask = convert(tensor, name="tensor"), convert(mask, name="mask")
         if mask.dtype.is_integer or mask.dtype.is_floating:
-            mask = mask * mask > 0
+            mask = not_equal(mask, 0)
         _masked_spec(tensor, mask, axis=int(axis or 0))  # So that a misfit is a ValueError, eagerly too.
         return BOOLEAN_MASK(tensor, mask, axis=int(axis or 0), name="GatherV2")

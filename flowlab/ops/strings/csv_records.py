@@ -13,6 +13,7 @@ from flowlab.engine.gradient_rules import DISCRETE
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, as_bytes, settled
 from flowlab.messages import fail
+from flowlab.ops.strings.everyday import number_in
 
 _COLUMN_DTYPES = (dtypes.float32, dtypes.float64, dtypes.int32, dtypes.int64, dtypes.string)
 _COLUMN = constraint("columns", _COLUMN_DTYPES.__contains__, tied=False)
@@ -53,8 +54,7 @@ def _value(field: bytes, default: Array, na_value: bytes, column: int, record: b
     if default.dtype == object:
         return field
     try:
-        # Python would read "1_0" as ten.
-        return default.dtype.type((int if default.dtype.kind == "i" else float)(field.replace(b"_", b"?")))
+        return number_in(field, default.dtype)
     except (ValueError, OverflowError):
         facts = {"column": column, "field": _shown(field), "record": _shown(record)}
         raise fail(ValueError, "strings.csv_number", dtype=default.dtype.name, **facts) from None

@@ -16,7 +16,8 @@ from flowlab.engine.values import Array, as_bytes, settled
 from flowlab.messages import fail
 from flowlab.ops.arguments import check_choice, check_given
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
-from flowlab.ops.shape_rules import axis_of, broadcast_dims, same_dims
+from flowlab.ops.math.reductions import reduced_spec
+from flowlab.ops.shape_rules import broadcast_dims, same_dims
 
 _UNITS = ("BYTE", "UTF8_CHAR")
 
@@ -140,10 +141,15 @@ def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tenso
     return REGEX_FULL_MATCH(input, pattern=_pattern(pattern), name=name)
 
 
+def number_in(text: bytes, storage: np.dtype[Any]) -> Any:
+    """Python alone would read "1_0" as ten."""
+    return storage.type((int if storage.kind in "iu" else float)(text.replace(b"_", b"?")))
+
+
 def _to_number(string_tensor: Array, *, out_type: DType) -> Array:
     def parse(text: bytes) -> Any:
         try:
-            return out_type.storage.type(int(text) if out_type.is_integer else float(text))
+            return number_in(text, out_type.storage)
         except (ValueError, OverflowError):
             raise fail(ValueError, "strings.not_a_number", text=text, dtype=out_type.name) from None
 
@@ -190,17 +196,6 @@ def join(inputs: Any, separator: Any = "", name: str | None = None) -> Tensor:
     return JOIN(*(parts or [""]), separator=as_bytes(separator), name=name)
 
 
-def _joined_spec(inputs: Tensor, *, axes: tuple[int, ...] | None, keepdims: bool, separator: bytes) -> Spec:
-    if inputs.dims is None:
-        return dtypes.string, () if axes is None and not keepdims else None
-    rank = len(inputs.dims)
-    joined = range(rank) if axes is None else [axis_of(inputs, axis, rank) for axis in axes]
-    sizes = enumerate(inputs.dims)
-    return dtypes.string, tuple(
-        1 if axis in joined else n for axis, n in sizes if keepdims or axis not in joined
-    )
-
-
 def _reduce_join(inputs: Array, *, axes: tuple[int, ...] | None, keepdims: bool, separator: bytes) -> Array:
     # The first axis listed varies fastest.
     joined = tuple(range(inputs.ndim)) if axes is None else axes[::-1]
@@ -215,7 +210,7 @@ REDUCE_JOIN = OpDef(
     "ReduceJoin",
     {"inputs": STRING},
     kernel=_reduce_join,
-    infer=_joined_spec,
+    infer=lambda inputs, *, axes, keepdims, separator: reduced_spec(inputs, axis=axes, keepdims=keepdims),
     gradient=DISCRETE,
     formula="join({inputs})",
 )
