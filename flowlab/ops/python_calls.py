@@ -95,16 +95,11 @@ EAGER_PY_FUNC = replace(
 )
 
 
-def _dtypes(Tout: Any) -> tuple[DType, ...]:
-    return tuple(
-        dtypes.as_dtype(dtype).base_dtype for dtype in (Tout if isinstance(Tout, list | tuple) else [Tout])
-    )
-
-
 def _applied(definition: OpDef, func: Any, inp: Any, Tout: Any, name: str | None) -> Any:
     if not callable(func) or not isinstance(inp, list | tuple):
         raise fail(TypeError, "debugging.python_arguments")
-    wanted = _dtypes(Tout)
+    several = isinstance(Tout, list | tuple)
+    wanted = tuple(dtypes.as_dtype(dtype).base_dtype for dtype in (Tout if several else [Tout]))
     outputs: Sequence[Tensor]
     if executing_eagerly():  # There is no run to wait for, so the function is simply called.
         tensors: list[Any] = [convert(value) for value in inp]
@@ -117,7 +112,7 @@ def _applied(definition: OpDef, func: Any, inp: Any, Tout: Any, name: str | None
         node = definition.node(*inp, func=func, Tout=wanted, name=name)
         if not (outputs := node.outputs):
             return node
-    return list(outputs) if isinstance(Tout, list | tuple) else outputs[0]
+    return list(outputs) if several else outputs[0]
 
 
 def py_func(func: Any, inp: Any, Tout: Any, stateful: bool = True, name: str | None = None) -> Any:

@@ -56,6 +56,21 @@ def same_dims(*tensors: Tensor) -> Dims:
     return dims
 
 
+def can_stretch(dims: Dims, target: Dims) -> bool:
+    """Whether broadcasting could turn the first shape into the second."""
+    if dims is None or target is None:
+        return True
+    pairs = zip(reversed(dims), reversed(target), strict=False)
+    return len(dims) <= len(target) and all(size in (1, None, to) or to is None for size, to in pairs)
+
+
+def known_rank(x: Tensor) -> int:
+    """The rank, for an op that cannot be built without it."""
+    if x.dims is None:
+        raise shape_error("math.needs_rank", x)
+    return len(x.dims)
+
+
 def axis_of(x: Tensor, axis: int, rank: int) -> int:
     """An axis among `rank` of them, counted from the front."""
     if not -rank <= axis < rank:

@@ -26,7 +26,7 @@ from flowlab.ops.nn.softmax import (
     sparse_softmax_cross_entropy_with_logits,
 )
 from flowlab.ops.scopes import get_collection
-from flowlab.ops.shape_rules import same_dims, spelt
+from flowlab.ops.shape_rules import can_stretch, same_dims, spelt
 from flowlab.ops.signatures import extended, respelt
 from flowlab.ops.sources import constant
 
@@ -62,12 +62,8 @@ _USUAL = Reduction.SUM_BY_NONZERO_WEIGHTS
 def spread_weights(weights: Any, values: Tensor) -> Tensor:
     """A weight for each value, from one for all or from a tensor of the same rank."""
     given = cast(weights, values.dtype)
-    if given.dims and values.dims is not None:
-        pairs = zip(given.dims, values.dims, strict=False)
-        if len(given.dims) != len(values.dims) or any(
-            a not in (1, None, b) and b is not None for a, b in pairs
-        ):
-            raise fail(ValueError, "layers.weights_shape", has=spelt(given), wanted=spelt(values))
+    if given.dims and (values.ndim not in (None, given.ndim) or not can_stretch(given.dims, values.dims)):
+        raise fail(ValueError, "layers.weights_shape", has=spelt(given), wanted=spelt(values))
     return broadcast_to(given, shape_of(values))
 
 

@@ -28,7 +28,7 @@ from flowlab.ops.arrays.joining import stack
 from flowlab.ops.element_rules.linear import MOVED, Moved
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.casting import cast
-from flowlab.ops.shape_rules import dims_from, require_rank, shape_error, spelt
+from flowlab.ops.shape_rules import can_stretch, dims_from, require_rank, shape_error, spelt
 from flowlab.ops.variables import access
 
 # An index travels as three vectors (begin, end, strides) and these attributes. Bit i of a mask is about item i.
@@ -208,10 +208,8 @@ def _assigned_spec(
     ref: Tensor, begin: Tensor, end: Tensor, strides: Tensor, value: Tensor, **masks: int
 ) -> Spec:
     dims = _sliced_dims(ref, (begin, end, strides), masks)
-    if shapes.is_known(dims) and shapes.is_known(value.dims):
-        pairs = zip(reversed(value.dims), reversed(dims), strict=False)
-        if len(value.dims) > len(dims) or any(given not in (1, size) for given, size in pairs):
-            raise fail(ValueError, "indexing.assign_shape", x=ref, part=dims, value=value, shape=spelt(value))
+    if shapes.is_known(dims) and shapes.is_known(value.dims) and not can_stretch(value.dims, dims):
+        raise fail(ValueError, "indexing.assign_shape", x=ref, part=dims, value=value, shape=spelt(value))
     return ref.dtype, ref.dims
 
 

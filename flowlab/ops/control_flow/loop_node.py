@@ -60,10 +60,9 @@ def _pull(upstreams: Sequence[Any], node: Node, wanted: Sequence[bool]) -> list[
             zero_gradient(x) if g is None else g.as_tensor()
             for g, x in zip(shares[:carried], inlets, strict=False)
         ]
+        # The backward pass may have narrowed a shape to what holds for some iterations.
         for parameter, inlet in zip(handed, inlets, strict=False):
-            parameter.dims = (
-                inlet.dims
-            )  # The backward pass may have narrowed it to what holds for some iterations.
+            parameter.dims = inlet.dims
         # TensorFlow keeps slices in a session's graph, and makes them whole in a function.
         kept = [
             g if isinstance(g, SlicedGradient) and not body.building_function else None

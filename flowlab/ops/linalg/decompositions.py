@@ -24,8 +24,8 @@ from flowlab.ops.linalg.diagonals import (
     matrix_diag_part,
     matrix_set_diag,
 )
-from flowlab.ops.linalg.linear_systems import INVERSE, explaining, solve, square_dims, square_spec, stacked
-from flowlab.ops.linalg.matrix_product import matmul, matrix_dims
+from flowlab.ops.linalg.linear_systems import INVERSE, explaining, solve, square_dims, square_spec
+from flowlab.ops.linalg.matrix_product import matmul, matrix_dims, stack_dims
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.comparisons import maximum
@@ -89,7 +89,7 @@ def _eigh_gradient(gradients: Sequence[Tensor | None], node: Node, wanted: Seque
 
 def _eigen_specs(input: Tensor, dtype: dtypes.DType) -> list[Spec]:
     stack, side = square_dims(input)
-    return [(dtype, stacked(stack, side)), (dtype, stacked(stack, side, side))]
+    return [(dtype, stack_dims(stack, side)), (dtype, stack_dims(stack, side, side))]
 
 
 EIGH = OpDef(
@@ -126,9 +126,9 @@ def _svd_specs(input: Tensor, *, full_matrices: bool) -> list[Spec]:
     stack, rows, columns = matrix_dims(input)
     shorter = None if rows is None or columns is None else min(rows, columns)
     sides = [
-        (input.dtype, stacked(stack, side, side if full_matrices else shorter)) for side in (rows, columns)
+        (input.dtype, stack_dims(stack, side, side if full_matrices else shorter)) for side in (rows, columns)
     ]
-    return [(input.dtype.real_dtype, stacked(stack, shorter)), *sides]
+    return [(input.dtype.real_dtype, stack_dims(stack, shorter)), *sides]
 
 
 def _svd(input: Array, *, full_matrices: bool) -> list[Array]:
@@ -169,7 +169,7 @@ SVD: OpDef = OpDef(
 def _qr_specs(input: Tensor, *, full_matrices: bool) -> list[Spec]:
     stack, _, columns = matrix_dims(input)
     q = _svd_specs(input, full_matrices=full_matrices)[1]
-    return [q, (input.dtype, stacked(stack, q[1][-1] if q[1] else None, columns))]
+    return [q, (input.dtype, stack_dims(stack, q[1][-1] if q[1] else None, columns))]
 
 
 def _qr_gradient(gradients: Sequence[Tensor | None], node: Node, wanted: Sequence[bool]) -> list[Tensor]:

@@ -17,23 +17,17 @@ from flowlab.ops.arrays.joining import concat
 from flowlab.ops.arrays.reshaping import reshape
 from flowlab.ops.element_rules.axes import aligned
 from flowlab.ops.element_rules.linear import EVERY, MOVED, Moved
-from flowlab.ops.linalg.matrix_product import matrix_dims
+from flowlab.ops.linalg.matrix_product import matrix_dims, stack_dims
 from flowlab.ops.math.broadcasting import shape_of
 from flowlab.ops.math.complex_numbers import conj
 from flowlab.ops.math.reductions import reduce_prod, reduce_sum
 from flowlab.ops.shape_rules import require_least_rank, shape_error, spelt
 
-
-def _transposed_spec(a: Tensor) -> Spec:
-    stack, rows, columns = matrix_dims(a, transposed=True)
-    return a.dtype, None if stack is None else (*stack, rows, columns)
-
-
 MATRIX_TRANSPOSE: OpDef = OpDef(
     "MatrixTranspose",
     {"a": ANY},
-    kernel=lambda a: np.matrix_transpose(a),
-    infer=_transposed_spec,
+    kernel=np.matrix_transpose,
+    infer=lambda a: (a.dtype, stack_dims(*matrix_dims(a, transposed=True))),
     gradient=[Pullback("{g}ᵀ", lambda g, a, out: MATRIX_TRANSPOSE(g))],
     formula="{a}ᵀ",
     symbol="transpose",
@@ -56,11 +50,11 @@ def adjoint(matrix: Any, name: str | None = None) -> Tensor:
 
 def _diagonal_spec(input: Tensor, *, k: int) -> Spec:
     stack, rows, columns = matrix_dims(input)
-    if rows is None or columns is None or stack is None:
-        return input.dtype, None if stack is None else (*stack, None)
+    if rows is None or columns is None:
+        return input.dtype, stack_dims(stack, None)
     if k and not -rows < k < columns:
         raise shape_error("math.no_such_diagonal", input, k=k)
-    return input.dtype, (*stack, min(rows + min(k, 0), columns - max(k, 0)))
+    return input.dtype, stack_dims(stack, min(rows + min(k, 0), columns - max(k, 0)))
 
 
 DIAG_PART: OpDef = OpDef(

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flowlab.engine import shapes
 from flowlab.engine.definition import INEXACT, OpDef, Spec
 from flowlab.engine.gradient_rules import Joint, Pullback
 from flowlab.engine.modes import op_scope
@@ -16,7 +15,7 @@ from flowlab.engine.values import Array
 from flowlab.messages import fail
 from flowlab.ops.linalg import diagonals
 from flowlab.ops.linalg.diagonals import MATRIX_TRANSPOSE, band_part
-from flowlab.ops.linalg.matrix_product import matmul, matrix_dims
+from flowlab.ops.linalg.matrix_product import joint_stack, matmul, matrix_dims, stack_dims
 from flowlab.ops.math.broadcasting import SUM_TO_SHAPE, shape_of
 from flowlab.ops.shape_rules import shape_error
 
@@ -29,13 +28,9 @@ def square_dims(x: Tensor) -> tuple[Dims, int | None]:
     return stack, columns if rows is None else rows
 
 
-def stacked(stack: Dims, *sizes: int | None) -> Dims:
-    return None if stack is None else (*stack, *sizes)
-
-
 def square_spec(x: Tensor) -> Spec:
     stack, side = square_dims(x)
-    return x.dtype, stacked(stack, side, side)
+    return x.dtype, stack_dims(stack, side, side)
 
 
 def explaining(key: str, compute: Callable[..., Array]) -> Callable[..., Array]:
@@ -102,16 +97,11 @@ LOG_DETERMINANT = OpDef(
 
 
 def _solution_spec(matrix: Tensor, rhs: Tensor) -> Spec:
-    stack, side = square_dims(matrix)
-    rhs_stack, rows, columns = matrix_dims(rhs)
+    _, side = square_dims(matrix)
+    _, rows, columns = matrix_dims(rhs)
     if side != rows and None not in (side, rows):
         raise shape_error("math.solve_rows", matrix, rhs)
-    try:
-        return matrix.dtype, stacked(
-            shapes.broadcast(stack, rhs_stack), side if rows is None else rows, columns
-        )
-    except ValueError:
-        raise shape_error("math.matmul_stacks", matrix, rhs) from None
+    return matrix.dtype, stack_dims(joint_stack(matrix, rhs), side if rows is None else rows, columns)
 
 
 def _solve(matrix: Array, rhs: Array) -> Array:

@@ -39,17 +39,26 @@ def matrix_dims(x: Tensor, *, transposed: bool = False) -> tuple[Dims, int | Non
     return (x.dims[:-2], columns, rows) if transposed else (x.dims[:-2], rows, columns)
 
 
+def stack_dims(stack: Dims, *sizes: int | None) -> Dims:
+    """The shape of a stack of things of these sizes."""
+    return None if stack is None else (*stack, *sizes)
+
+
+def joint_stack(a: Tensor, b: Tensor) -> Dims:
+    """The stack that two stacks of matrices broadcast to."""
+    try:
+        return shapes.broadcast(matrix_dims(a)[0], matrix_dims(b)[0])
+    except ValueError:
+        raise shape_error("math.matmul_stacks", a, b) from None
+
+
 def _product_spec(a: Tensor, b: Tensor, *, transpose_a: bool, transpose_b: bool) -> Spec:
-    a_stack, rows, a_inner = matrix_dims(a, transposed=transpose_a)
-    b_stack, b_inner, columns = matrix_dims(b, transposed=transpose_b)
+    _, rows, a_inner = matrix_dims(a, transposed=transpose_a)
+    _, b_inner, columns = matrix_dims(b, transposed=transpose_b)
     if a_inner != b_inner and None not in (a_inner, b_inner):
         key = "math.matmul_transposed" if transpose_a or transpose_b else "math.matmul"
         raise shape_error(key, a, b, columns=a_inner, rows=b_inner)
-    try:
-        stack = shapes.broadcast(a_stack, b_stack)
-    except ValueError:
-        raise shape_error("math.matmul_stacks", a, b) from None
-    return a.dtype, None if stack is None else (*stack, rows, columns)
+    return a.dtype, stack_dims(joint_stack(a, b), rows, columns)
 
 
 def _multiply_matrices(

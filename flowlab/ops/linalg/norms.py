@@ -19,7 +19,7 @@ from flowlab.ops.math.reductions import reduce_max, reduce_sum
 from flowlab.ops.math.rounding import absolute
 from flowlab.ops.math.selection import SELECT_V2
 from flowlab.ops.math.statistics import squared_size
-from flowlab.ops.shape_rules import axis_of, shape_error
+from flowlab.ops.shape_rules import axis_of, known_rank
 
 
 def root_with_flat_zero(squares: Tensor) -> Tensor:
@@ -70,10 +70,9 @@ def _matrix_norm(x: Tensor, order: float, rows: int, columns: int) -> Tensor:
     if order != 2:
         summed, compared = (rows, columns) if order == 1 else (columns, rows)
         return reduce_max(reduce_sum(absolute(x), summed, keepdims=True), compared, keepdims=True)
-    if x.ndim is None:
-        raise shape_error("math.needs_rank", x)
-    pair = [axis_of(x, rows, x.ndim), axis_of(x, columns, x.ndim)]
-    matrices = transpose(x, [axis for axis in range(x.ndim) if axis not in pair] + pair)
+    rank = known_rank(x)
+    pair = [axis_of(x, rows, rank), axis_of(x, columns, rank)]
+    matrices = transpose(x, [axis for axis in range(rank) if axis not in pair] + pair)
     largest = reduce_max(svd(matrices, compute_uv=False), -1)
     return expand_dims(expand_dims(largest, min(pair)), max(pair))
 

@@ -16,7 +16,7 @@ from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
 from flowlab.ops.element_rules.axes import aligned
 from flowlab.ops.element_rules.linear import MOVED, SUMMED
-from flowlab.ops.shape_rules import dims_from
+from flowlab.ops.shape_rules import can_stretch, dims_from, spelt
 
 SHAPE = OpDef(
     "Shape",
@@ -39,11 +39,8 @@ def shape_of(x: Tensor) -> Tensor:
 
 def _broadcast_spec(input: Tensor, shape: Tensor) -> Spec:
     dims = dims_from(shape)
-    if dims is not None and input.dims is not None:
-        pairs = zip(reversed(input.dims), reversed(dims), strict=False)
-        if len(input.dims) > len(dims) or any(b is not None and a not in (1, None, b) for a, b in pairs):
-            has, wanted = shapes.spell(input.dims), shapes.spell(dims)
-            raise fail(ValueError, "ops.broadcast_to", x=input, has=has, wanted=wanted)
+    if not can_stretch(input.dims, dims):
+        raise fail(ValueError, "ops.broadcast_to", x=input, has=spelt(input), wanted=shapes.spell(dims))
     return input.dtype, dims
 
 

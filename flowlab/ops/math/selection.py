@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from flowlab.engine import dtypes, hooks, shapes
+from flowlab.engine import dtypes, shapes
 from flowlab.engine.definition import ANY, BOOL, NUMBERS, OpDef, Spec, constraint
 from flowlab.engine.gradient_rules import DISCRETE, Pullback
 from flowlab.engine.tensors import Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
+from flowlab.ops.arrays.filled import zeros_like
 from flowlab.ops.element_rules.axes import kept_by
 from flowlab.ops.element_rules.linear import EVERY
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE, Elementwise
@@ -22,14 +23,10 @@ def _select_spec(condition: Tensor, t: Tensor, e: Tensor) -> Spec:
     return t.dtype, shapes.broadcast(broadcast_dims(condition, t), broadcast_dims(condition, e))
 
 
-def _select_broadcasting(condition: Array, t: Array, e: Array) -> Array:
-    return settled(np.where(condition, t, e))
-
-
 SELECT_V2: OpDef = OpDef(
     "SelectV2",
     {"condition": BOOL, "t": ANY, "e": ANY},
-    kernel=_select_broadcasting,
+    kernel=lambda condition, t, e: settled(np.where(condition, t, e)),
     infer=_select_spec,
     gradient=[
         None,
@@ -66,10 +63,6 @@ def _select(condition: Array, t: Array, e: Array) -> Array:
     return settled(np.where(rows, t, e))
 
 
-def _zeros(like: Tensor) -> Tensor:
-    return hooks.vocabulary.zeros_like(like)
-
-
 # TensorFlow 1's `where`. Nothing broadcasts, but a vector of conditions chooses whole rows.
 SELECT: OpDef = OpDef(
     "Select",
@@ -78,8 +71,8 @@ SELECT: OpDef = OpDef(
     infer=_same_shape_spec,
     gradient=[
         None,
-        Pullback("where({condition}, {g}, 0)", lambda g, c, t, e, out: SELECT(c, g, _zeros(g))),
-        Pullback("where({condition}, 0, {g})", lambda g, c, t, e, out: SELECT(c, _zeros(g), g)),
+        Pullback("where({condition}, {g}, 0)", lambda g, c, t, e, out: SELECT(c, g, zeros_like(g))),
+        Pullback("where({condition}, 0, {g})", lambda g, c, t, e, out: SELECT(c, zeros_like(g), g)),
     ],
     formula=SELECT_V2.formula,
     symbol="where",

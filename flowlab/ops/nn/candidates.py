@@ -111,12 +111,19 @@ def _sampled_logits(
     biases: Any,
     labels: Any,
     inputs: Any,
+    num_sampled: int,
+    num_classes: int,
     num_true: int,
     candidates: Any,
     remove_hits: bool,
     strategy: str,
+    seed: int | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Logits and labels for each example's true classes, followed by the sampled ones."""
+    labels = _true_classes(labels, num_true)
+    candidates = candidates or log_uniform_candidate_sampler(
+        labels, num_true, num_sampled, True, num_classes, seed
+    )
     sampled, true_count, sampled_count = (stop_gradient(part) for part in candidates)
     inputs, sampled = convert(inputs, name="inputs"), cast(sampled, dtypes.int64)
     true_logits = reduce_sum(expand_dims(inputs, 1) * look_up(weights, labels, strategy), -1)
@@ -153,14 +160,9 @@ def nce_loss(
     name: str = "nce_loss",
 ) -> Tensor:
     """Each example's loss at telling its true classes from sampled noise, one yes or no at a time."""
+    sampling = num_sampled, num_classes, num_true, sampled_values, remove_accidental_hits, partition_strategy
     with op_scope(name, "nce_loss"):
-        labels = _true_classes(labels, num_true)
-        candidates = sampled_values or log_uniform_candidate_sampler(
-            labels, num_true, num_sampled, True, num_classes
-        )
-        logits, targets = _sampled_logits(
-            weights, biases, labels, inputs, num_true, candidates, remove_accidental_hits, partition_strategy
-        )
+        logits, targets = _sampled_logits(weights, biases, labels, inputs, *sampling)
         return reduce_sum(sigmoid_cross_entropy_with_logits(targets, logits, "sampled_losses"), 1)
 
 
@@ -179,12 +181,7 @@ def sampled_softmax_loss(
     seed: int | None = None,
 ) -> Tensor:
     """Each example's softmax cross-entropy over its true classes and a sample of the others."""
+    sampling = num_sampled, num_classes, num_true, sampled_values, remove_accidental_hits, partition_strategy
     with op_scope(name, "sampled_softmax_loss"):
-        labels = _true_classes(labels, num_true)
-        candidates = sampled_values or log_uniform_candidate_sampler(
-            labels, num_true, num_sampled, True, num_classes, seed
-        )
-        logits, targets = _sampled_logits(
-            weights, biases, labels, inputs, num_true, candidates, remove_accidental_hits, partition_strategy
-        )
+        logits, targets = _sampled_logits(weights, biases, labels, inputs, *sampling, seed)
         return softmax_cross_entropy_with_logits(stop_gradient(targets), logits)

@@ -73,11 +73,9 @@ def normalize_moments(
 
 
 def _squeezed(x: Tensor, axes: Any) -> Tensor:
-    return (
-        reduce_sum(x, axes)
-        if isinstance(axes, Operand)
-        else squeeze(x, np.ravel(axes).tolist() if axes is not None else None)
-    )
+    if isinstance(axes, Operand):
+        return reduce_sum(x, axes)
+    return squeeze(x, axes)
 
 
 def batch_normalization(

@@ -27,7 +27,15 @@ from flowlab.ops.math.reductions import reduce_sum
 from flowlab.ops.math.selection import SELECT_V2
 from flowlab.ops.nn.activations import softplus
 from flowlab.ops.nn.softmax_elements import CrossEntropy, Softmaxed
-from flowlab.ops.shape_rules import axis_of, broadcasting, require_least_rank, same_dims, shape_error, spelt
+from flowlab.ops.shape_rules import (
+    axis_of,
+    broadcasting,
+    can_stretch,
+    known_rank,
+    require_least_rank,
+    same_dims,
+    spelt,
+)
 from flowlab.ops.slopes import Slope
 
 _FEW_CLASSES = 32
@@ -105,10 +113,8 @@ def _cross_entropy(logits: Array, labels: Array) -> Array:
 
 def _cross_entropy_spec(logits: Tensor, labels: Tensor) -> Spec:
     dtype, dims = _per_class(logits)
-    if dims is not None and labels.dims is not None:
-        pairs = zip(reversed(dims), reversed(labels.dims), strict=False)
-        if len(labels.dims) > len(dims) or any(a is not None and b not in (a, 1, None) for a, b in pairs):
-            raise _mismatch("nn.labels_shape", logits, labels)
+    if not can_stretch(labels.dims, dims):
+        raise _mismatch("nn.labels_shape", logits, labels)
     return dtype, None if dims is None else dims[:-1]
 
 
@@ -207,10 +213,8 @@ def _to_last(x: Tensor, axis: int | None) -> list[int] | None:
     """The order of axes that puts `axis` last, or None if it is there already."""
     if axis is None or axis == -1:
         return None
-    if x.ndim is None:
-        raise shape_error("math.needs_rank", x)
-    along = axis_of(x, axis, x.ndim)
-    return None if along == x.ndim - 1 else [*range(along), *range(along + 1, x.ndim), along]
+    along = axis_of(x, axis, rank := known_rank(x))
+    return None if along == rank - 1 else [*range(along), *range(along + 1, rank), along]
 
 
 def _along(op: OpDef, logits: Any, axis: int | None, name: str | None) -> Tensor:
@@ -262,16 +266,20 @@ def sparse_softmax_cross_entropy_with_logits(labels: Any, logits: Any, name: str
         return SPARSE_CROSS_ENTROPY(scores, truth, name=scope)
 
 
+def _scores_and_labels(logits: Any, labels: Any) -> tuple[Tensor, Tensor]:
+    scores = convert(logits, name="logits")
+    truth = convert(labels, name="labels", like=scores)
+    _logistic_spec(scores, truth)
+    return scores, truth
+
+
 def sigmoid_cross_entropy_with_logits(
     labels: Any = None, logits: Any = None, name: str | None = None
 ) -> Tensor:
     """The loss of each yes-or-no answer, from its raw score."""
     check_given(labels=labels, logits=logits)
     with op_scope(name, "logistic_loss") as scope:
-        scores = convert(logits, name="logits")
-        truth = convert(labels, name="labels", like=scores)
-        _logistic_spec(scores, truth)
-        return LOGISTIC_LOSS(scores, truth, name=scope)
+        return LOGISTIC_LOSS(*_scores_and_labels(logits, labels), name=scope)
 
 
 def weighted_cross_entropy_with_logits(
@@ -280,9 +288,7 @@ def weighted_cross_entropy_with_logits(
     """`sigmoid_cross_entropy_with_logits`, in which a missed yes counts `pos_weight` times."""
     check_given(labels=labels, logits=logits, pos_weight=pos_weight)
     with op_scope(name, "logistic_loss") as scope:
-        scores = convert(logits, name="logits")
-        truth = convert(labels, name="labels", like=scores)
-        _logistic_spec(scores, truth)
+        scores, truth = _scores_and_labels(logits, labels)
         weight = 1 + (convert(pos_weight, like=scores) - 1) * truth
         return add((1 - truth) * scores, weight * softplus(-scores), name=scope)
 

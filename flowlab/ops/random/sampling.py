@@ -98,9 +98,8 @@ def _per_parameter_spec(shape: Tensor, parameter: Tensor, dtype: DType | None = 
 
 def _gamma(generator: "Generator", shape: Array, alpha: Array) -> Array:
     draws = generator.standard_gamma(alpha, (*shape.tolist(), *alpha.shape))
-    positive: Array = np.maximum(
-        draws.astype(alpha.dtype), np.finfo(alpha.dtype).tiny
-    )  # Its logarithm is often taken.
+    # Its logarithm is often taken.
+    positive: Array = np.maximum(draws.astype(alpha.dtype), np.finfo(alpha.dtype).tiny)
     return positive
 
 

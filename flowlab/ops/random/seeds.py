@@ -114,29 +114,13 @@ def random_op(
         return infer(*tensors, **attrs)
 
     formula = f"{symbol}({', '.join(f'{{{name}}}' for name in inputs)})"
-    if stateless:
-        OpDef(
-            f"Stateless{op_type}",
-            {"seed": INDEX, **inputs},
-            keyed_kernel,
-            keyed_spec,
-            gradient,
-            formula,
-            symbol,
-            elements=Drawn(),
-        )
-    return OpDef(
-        op_type,
-        inputs,
-        kernel,
-        spec,
-        gradient,
-        formula,
-        symbol,
-        effect="reads",
-        takes_state=True,
-        elements=Drawn(),
+    definition = OpDef(
+        op_type, inputs, kernel, spec, gradient, formula, effect="reads", takes_state=True, elements=Drawn()
     )
+    if stateless:
+        keyed = {"seed": INDEX, **inputs}
+        OpDef(f"Stateless{op_type}", keyed, keyed_kernel, keyed_spec, gradient, formula, elements=Drawn())
+    return definition
 
 
 def draw(definition: OpDef, *inputs: Any, seed: int | Key | None, **attrs: Any) -> Tensor:
