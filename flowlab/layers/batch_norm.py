@@ -30,8 +30,7 @@ def normalized(
     inputs: Tensor,
     axes: list[int],
     moving: tuple[Variable, Variable],
-    beta: Any,
-    gamma: Any,
+    learned: tuple[Variable | None, Variable | None],
     epsilon: float,
     momentum: Any,
     training: Any,
@@ -39,7 +38,7 @@ def normalized(
 ) -> tuple[Tensor, Callable[[], list[Any]]]:
     """The normalized inputs, and a function that makes the updates of the moving mean and variance.
 
-    `axes` are those that have statistics of their own. `training` may be a tensor.
+    `axes` are those that have statistics of their own. `learned` is beta and gamma. `training` may be a tensor.
     """
     rank = len(inputs.shape)
     mean, variance = (statistic.as_tensor() for statistic in moving)
@@ -69,8 +68,8 @@ def normalized(
         return [move_toward(average, target, decay) for average, target in zip(moving, targets, strict=True)]
 
     epsilon = max(epsilon, _LEAST_FUSED_EPSILON) if fused else epsilon
-    statistics = lined_up(mean), lined_up(variance), lined_up(beta), lined_up(gamma)
-    return normalization.batch_normalization(inputs, *statistics, epsilon), make_updates
+    vectors = lined_up(mean), lined_up(variance), lined_up(learned[0]), lined_up(learned[1])
+    return normalization.batch_normalization(inputs, *vectors, epsilon), make_updates
 
 
 class BatchNormalization(Layer):
@@ -126,17 +125,9 @@ class BatchNormalization(Layer):
         self.moving_variance = self.add_weight("moving_variance", shape, None, *self._variance_recipe)
 
     def call(self, inputs: Any, training: Any = False) -> Any:
-        moving = self.moving_mean, self.moving_variance
+        moving, learned = (self.moving_mean, self.moving_variance), (self.beta, self.gamma)
         outputs, make_updates = normalized(
-            inputs,
-            self.axis,
-            moving,
-            self.beta,
-            self.gamma,
-            self.epsilon,
-            self.momentum,
-            training,
-            bool(self.fused),
+            inputs, self.axis, moving, learned, self.epsilon, self.momentum, training, bool(self.fused)
         )
         for update in make_updates() if self.trainable else []:
             if isinstance(update, SymbolicTensor):

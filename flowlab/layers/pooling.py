@@ -7,6 +7,7 @@ from flowlab.layers.base import as_function
 from flowlab.layers.spatial import Spatial
 from flowlab.ops.arguments import check_given
 from flowlab.ops.nn.pooling import AVG_POOL, MAX_POOL, pool_with
+from flowlab.ops.nn.windows import Striding
 
 
 class _Pooling(Spatial):
@@ -27,16 +28,8 @@ class _Pooling(Spatial):
         self.pool_size = self._spatial("pool_size", pool_size)
 
     def call(self, inputs: Any) -> Any:
-        return pool_with(
-            self._op,
-            self.rank,
-            inputs,
-            self.pool_size,
-            self.strides,
-            self.padding.upper(),
-            self._layout,
-            None,
-        )
+        striding = Striding(self.strides, self.padding.upper(), self._layout)
+        return pool_with(self._op, self.rank, inputs, self.pool_size, striding)
 
 
 class MaxPooling1D(_Pooling):

@@ -9,7 +9,7 @@ from flowlab.messages import fail
 from flowlab.ops.arguments import check_choice
 from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.nn.convolution import channel_by_channel, convolve, convolve_back
-from flowlab.ops.nn.windows import every_axis
+from flowlab.ops.nn.windows import Striding, every_axis
 
 
 class Spatial(Layer):
@@ -47,8 +47,8 @@ class _Filtering(Spatial, WeightedLayer):
         if self._causal:  # An output sees only the present and the past.
             past = (self.kernel_size[0] - 1) * self.dilation_rate[0]
             padding = [(past if axis == "W" else 0, 0) for axis in self._layout]
-        window = self.strides, padding, self._layout, self.dilation_rate
-        return convolve(self.rank, inputs, kernel, *window, f"Conv{self.rank}D")
+        striding = Striding(self.strides, padding, self._layout, self.dilation_rate)
+        return convolve(self.rank, inputs, kernel, striding, f"Conv{self.rank}D")
 
 
 class _Convolution(_Filtering):
@@ -142,10 +142,11 @@ class _Transposed(_Filtering):
             overhang = max(width - stride, 0) if self.padding == "valid" else 0
             sizes[axis] = size_along(inputs, self._layout.index(axis)) * stride + overhang
         output_shape = [sizes[axis] for axis in self._layout]
-        window = self.strides, self.padding.upper(), self._layout, self.dilation_rate
-        sums = convolve_back(
-            self.rank, inputs, self.kernel, output_shape, *window, f"conv{self.rank}d_transpose"
+        striding, name = (
+            Striding(self.strides, self.padding.upper(), self._layout),
+            f"conv{self.rank}d_transpose",
         )
+        sums = convolve_back(self.rank, inputs, self.kernel, output_shape, striding, name)
         return self._finish(sums, self._layout)
 
 
@@ -207,9 +208,8 @@ class _Separable(_Filtering):
 
     def call(self, inputs: Any) -> Any:
         apart = self._convolved(inputs, channel_by_channel(self.depthwise_kernel.as_tensor()))
-        mixed = convolve(
-            self.rank, apart, self.pointwise_kernel, 1, "VALID", self._layout, None, "separable_conv2d"
-        )
+        every_pixel = Striding(1, "VALID", self._layout)
+        mixed = convolve(self.rank, apart, self.pointwise_kernel, every_pixel, "separable_conv2d")
         return self._finish(mixed, self._layout)
 
 

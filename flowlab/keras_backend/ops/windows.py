@@ -12,6 +12,7 @@ from flowlab.ops.arrays import joining
 from flowlab.ops.arrays.reshaping import size_along
 from flowlab.ops.math import reductions
 from flowlab.ops.nn import convolution, pooling
+from flowlab.ops.nn.windows import Striding
 
 
 def _is_first(data_format: str | None) -> bool:
@@ -70,7 +71,7 @@ def conv(
 ) -> Tensor:
     x, filters = promoted(tensor(inputs), tensor(kernel))
     space, axis = rank(x) - 2, 1 if _is_first(data_format) else -1
-    settings = strides, padding.upper(), _layout(x, data_format), dilation_rate, f"Conv{space}D"
+    settings = Striding(strides, padding.upper(), _layout(x, data_format), dilation_rate), f"Conv{space}D"
     groups, left_over = divmod(x.dims[axis] or filters.dims[-2], filters.dims[-2])
     if groups <= 1 or left_over:
         return convolution.convolve(space, x, filters, *settings)
@@ -118,5 +119,5 @@ def conv_transpose(
     wanted = compute_conv_transpose_output_shape(
         sizes(x), window, channels, strides, padding, output_padding, data_format, dilation_rate
     )
-    settings = strides, padding.upper(), _layout(x, data_format), dilation_rate, f"conv{space}d_transpose"
-    return convolution.convolve_back(space, x, filters, list(wanted), *settings)
+    striding = Striding(strides, padding.upper(), _layout(x, data_format), dilation_rate)
+    return convolution.convolve_back(space, x, filters, list(wanted), striding, f"conv{space}d_transpose")

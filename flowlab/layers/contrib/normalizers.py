@@ -77,7 +77,7 @@ def batch_norm(
         moving = parameter("moving_mean", Zeros, False), parameter("moving_variance", Ones, False)
         fuses = fused is not False and rank in (2, 4)
         outputs, make_updates = normalized(
-            x, [axis % rank], moving, beta, gamma, epsilon, decay, is_training, fuses
+            x, [axis % rank], moving, (beta, gamma), epsilon, decay, is_training, fuses
         )
         updates = make_updates()
         if updates_collections is None:

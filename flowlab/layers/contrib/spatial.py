@@ -14,7 +14,7 @@ from flowlab.layers.contrib.layers import XAVIER, collected, weighted
 from flowlab.ops.nn.activations import relu
 from flowlab.ops.nn.convolution import channel_by_channel
 from flowlab.ops.nn.pooling import AVG_POOL, MAX_POOL, pool_with
-from flowlab.ops.nn.windows import channels_first
+from flowlab.ops.nn.windows import Striding, channels_first
 from flowlab.ops.signatures import described
 
 LayerFunction = Callable[..., Any]
@@ -80,7 +80,7 @@ def _pooling(name: str, default_scope: str, op: OpDef, rank: int) -> LayerFuncti
     ) -> Any:
         """The largest value or the mean in each window, as the name says."""
         with op_scope(scope, default_scope), layer_call(scope or name, default_scope, is_named=bool(scope)):
-            pooled = pool_with(op, rank, inputs, kernel_size, stride, padding.upper(), data_format, None)
+            pooled = pool_with(op, rank, inputs, kernel_size, Striding(stride, padding.upper(), data_format))
             return collected(pooled, outputs_collections)
 
     return _named(name, pooling)

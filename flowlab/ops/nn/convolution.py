@@ -14,17 +14,17 @@ from flowlab.ops.arrays.gathering import gather
 from flowlab.ops.arrays.reshaping import reshape, shape, transpose
 from flowlab.ops.linalg.diagonals import matrix_diag, matrix_transpose
 from flowlab.ops.nn.convolution_ops import CONVOLUTIONS
-from flowlab.ops.nn.windows import as_padding, channels_first, every_axis, spatial_rank
+from flowlab.ops.nn.windows import Striding, as_padding, channels_first, every_axis, spatial_rank
 from flowlab.ops.readings import reads
 from flowlab.ops.shape_rules import spelt
 from flowlab.ops.signatures import described, respelt
 
 
-def _attributes(rank: int, strides: Any, padding: Any, dilations: Any, first: bool) -> dict[str, Any]:
+def _attributes(rank: int, striding: Striding, first: bool) -> dict[str, Any]:
     attrs: dict[str, Any] = {
-        "strides": every_axis("strides", strides, rank, first),
-        "dilations": every_axis("dilations", dilations, rank, first),
-        "padding": as_padding(padding, rank),
+        "strides": every_axis("strides", striding.strides, rank, first),
+        "dilations": every_axis("dilations", striding.dilations, rank, first),
+        "padding": as_padding(striding.padding, rank),
     }
     for name, numbers in attrs.items():
         if isinstance(numbers, str):
@@ -45,38 +45,21 @@ def _transposed_around(apply: Callable[[Any], Tensor], image: Any, rank: int, na
         return transpose(result, [0, rank + 1, *range(1, rank + 1)], name=scope)
 
 
-def convolve(
-    rank: int,
-    input: Any,
-    filters: Any,
-    strides: Any,
-    padding: Any,
-    data_format: str | None,
-    dilations: Any,
-    name: str,
-) -> Tensor:
+def convolve(rank: int, input: Any, filters: Any, striding: Striding, name: str) -> Tensor:
     check_given(filters=filters)
-    first = channels_first(data_format)
-    op, attrs = CONVOLUTIONS[rank].forward, _attributes(rank, strides, padding, dilations, first)
+    first = channels_first(striding.data_format)
+    op, attrs = CONVOLUTIONS[rank].forward, _attributes(rank, striding, first)
     if first:
         return _transposed_around(lambda image: op(image, filters, **attrs), input, rank, name)
     return op(input, filters, name=name, **attrs)
 
 
 def convolve_back(
-    rank: int,
-    input: Any,
-    filters: Any,
-    output_shape: Any,
-    strides: Any,
-    padding: Any,
-    data_format: str | None,
-    dilations: Any,
-    name: str,
+    rank: int, input: Any, filters: Any, output_shape: Any, striding: Striding, name: str
 ) -> Tensor:
     check_given(filters=filters, output_shape=output_shape)
-    first = channels_first(data_format)
-    op, attrs = CONVOLUTIONS[rank].to_image, _attributes(rank, strides, padding, dilations, first)
+    first = channels_first(striding.data_format)
+    op, attrs = CONVOLUTIONS[rank].to_image, _attributes(rank, striding, first)
     sizes = list(output_shape) if isinstance(output_shape, TensorShape) else output_shape
     if isinstance(sizes, list | tuple) and len(sizes) and isinstance(sizes[0], int) and sizes[0] == -1:
         sizes = [shape(input)[0], *sizes[1:]]
@@ -96,7 +79,8 @@ def _over(rank: int, default_name: str, doc: str) -> Callable[..., Tensor]:
         dilations: Any = None,
         name: str | None = None,
     ) -> Tensor:
-        return convolve(rank, input, filters, strides, padding, data_format, dilations, name or default_name)
+        striding = Striding(strides, padding, data_format, dilations)
+        return convolve(rank, input, filters, striding, name or default_name)
 
     return reads(CONVOLUTIONS[rank].forward.type)(
         described(conv, f"conv{rank}d", f"Slide filters of shape {doc}.")
@@ -123,12 +107,13 @@ def convolution(
 ) -> Tensor:
     """A convolution over as many spatial axes as the input has."""
     rank = spatial_rank(convert(input) if isinstance(input, Operand) else convert(filters), data_format)
-    return convolve(rank, input, filters, strides, padding, data_format, dilations, name or "convolution")
+    striding = Striding(strides, padding, data_format, dilations)
+    return convolve(rank, input, filters, striding, name or "convolution")
 
 
 def atrous_conv2d(value: Any, filters: Any, rate: int, padding: Any, name: str | None = None) -> Tensor:
     """A convolution whose filter's cells lie `rate` apart."""
-    return convolve(2, value, filters, 1, padding, None, rate, name or "convolution")
+    return convolve(2, value, filters, Striding(1, padding, dilations=rate), name or "convolution")
 
 
 def _transposed_over(rank: int) -> Callable[..., Tensor]:
@@ -144,10 +129,8 @@ def _transposed_over(rank: int) -> Callable[..., Tensor]:
         dilations: Any = None,
         name: str | None = None,
     ) -> Tensor:
-        name = name or word
-        return convolve_back(
-            rank, input, filters, output_shape, strides, padding, data_format, dilations, name
-        )
+        striding = Striding(strides, padding, data_format, dilations)
+        return convolve_back(rank, input, filters, output_shape, striding, name or word)
 
     doc = f"The gradient of `conv{rank}d` with respect to an input of `output_shape`. With strides, it enlarges."
     return described(transposed, word, doc)
@@ -160,9 +143,8 @@ def atrous_conv2d_transpose(
     value: Any, filters: Any, output_shape: Any, rate: int, padding: Any, name: str | None = None
 ) -> Tensor:
     """The gradient of `atrous_conv2d` with respect to an input of `output_shape`."""
-    return convolve_back(
-        2, value, filters, output_shape, 1, padding, None, rate, name or "atrous_conv2d_transpose"
-    )
+    striding = Striding(1, padding, dilations=rate)
+    return convolve_back(2, value, filters, output_shape, striding, name or "atrous_conv2d_transpose")
 
 
 def channel_by_channel(filter: Tensor) -> Tensor:
@@ -189,7 +171,7 @@ def depthwise_conv2d(
     with op_scope(name, "depthwise") as scope:
         image = convert(input)
         filters = channel_by_channel(convert(filter, like=image))
-        return convolve(2, image, filters, strides, padding, data_format, dilations, scope or "depthwise")
+        return conv2d(image, filters, strides, padding, data_format, dilations, scope or "depthwise")
 
 
 def separable_conv2d(

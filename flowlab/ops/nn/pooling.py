@@ -23,6 +23,7 @@ from flowlab.ops.nn.windows import (
     Padding,
     Sizes,
     Sliding,
+    Striding,
     as_padding,
     batches,
     channels_first,
@@ -203,16 +204,9 @@ AVG_POOL_GRAD: OpDef = OpDef(
 
 
 def pool_with(
-    op: OpDef,
-    rank: int | None,
-    input: Any,
-    ksize: Any,
-    strides: Any,
-    padding: Any,
-    data_format: str | None,
-    name: str | None,
-    dilations: Any = None,
+    op: OpDef, rank: int | None, input: Any, ksize: Any, striding: Striding, name: str | None = None
 ) -> Tensor:
+    strides, padding, data_format, dilations = striding
     image, first = convert(input), channels_first(data_format)
     rank = rank or spatial_rank(image, data_format)
     given = {"ksize": ksize, "strides": strides, "dilations": dilations}
@@ -223,8 +217,8 @@ def pool_with(
     return op(image, padding=as_padding(padding, rank), name=name, **attrs)
 
 
-def _read_pool(op: OpDef, input: Tensor, *, data_format: str | None = None, **attrs: Any) -> Tensor:
-    return pool_with(op, None, input, data_format=data_format, **attrs)
+def _read_pool(op: OpDef, input: Tensor, *, ksize: Any, name: str, **striding: Any) -> Tensor:
+    return pool_with(op, None, input, ksize, Striding(**striding), name)
 
 
 reads(MAX_POOL.type)(partial(_read_pool, MAX_POOL))
@@ -244,9 +238,8 @@ def pool(
     """Pooling of either type, "MAX" or "AVG", over as many axes as the window has."""
     check_choice("pooling_type", pooling_type, "MAX", "AVG")
     op, name = MAX_POOL if pooling_type == "MAX" else AVG_POOL, name or f"{pooling_type.lower()}_pool"
-    return pool_with(
-        op, len(window_shape), input, window_shape, strides, padding, data_format, name, dilations
-    )
+    striding = Striding(strides, padding, data_format, dilations)
+    return pool_with(op, len(window_shape), input, window_shape, striding, name)
 
 
 def _pooling(
@@ -260,7 +253,9 @@ def _pooling(
         data_format: str | None = usual_format,
         name: str | None = None,
     ) -> Tensor:
-        return pool_with(op, rank, input, ksize, strides, padding, data_format, name or default_name)
+        return pool_with(
+            op, rank, input, ksize, Striding(strides, padding, data_format), name or default_name
+        )
 
     taken = "largest value" if op is MAX_POOL else "mean"
     doc = f"The {taken} in each window, over {rank or 'all'} of the input's spatial axes."

@@ -25,6 +25,15 @@ Padding = str | tuple[tuple[int, int], ...]  # "SAME", "VALID", or the zeros bef
 _BATCH_ELEMENTS = 1 << 18
 
 
+class Striding(NamedTuple):
+    """How a window is to move, in any of the spellings that TensorFlow takes."""
+
+    strides: Any
+    padding: Any
+    data_format: str | None = None
+    dilations: Any = None
+
+
 class Sliding(NamedTuple):
     """One window's course over one shape."""
 
