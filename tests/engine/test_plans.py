@@ -469,3 +469,13 @@ def test_a_branch_that_is_known_reports_as_it_did_and_a_fed_choice_stays():
     with pytest.warns(flowlab.MistakeWarning, match=r"log.*[-−]3"):
         session.run(y, {x: -3})
     assert types(session.plan(tf.cond(on, lambda: x, lambda: -x), {x: 1, on: True})) == ["If"]
+
+
+def test_duplicates_merge_on_each_device():
+    x = tf.placeholder(tf.float32, [3])
+    here = tf.exp(x)
+    with tf.device("/gpu:0"):
+        first, second = tf.exp(x), tf.exp(x)
+    merging = tf.Session().plan([here, first, second], {x: np.zeros(3)}).passes[2]
+    assert [(note.node, note.facts["twin"]) for note in merging.changes] == [(second.op, first.op)]
+    assert [(note.node, note.facts["twin"]) for note in merging.declined] == [(first.op, here.op)]

@@ -1,5 +1,6 @@
 """Pass 3: compute only once what the graph computes twice."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any
 
@@ -14,21 +15,21 @@ from flowlab.engine.tensors import SymbolicTensor
 
 def merge_duplicates(plan: Listing) -> Listing:
     """Drop each op that an earlier one equals: the same op and attributes, on the same inputs."""
-    first: dict[Hashable, Instruction] = {}
+    first: dict[Hashable, dict[str, Instruction]] = defaultdict(dict)  # Of each kind, on each device.
     stand_ins: dict[SymbolicTensor, SymbolicTensor] = {}
     operations, notes = [], []
     for op in plan.operations:
         op = reading(op, stand_ins)  # Merging two inputs may make duplicates of their users.
-        twin = first.setdefault(_signature(plan, op), op) if _is_comparable(plan, op) else op
-        if twin is op:
-            operations.append(op)
-        elif why := _why_not(op, twin):
-            operations.append(op)
-            notes.append(Note(op.node, why, {"twin": twin.node}, declined=True))
-        else:
+        equals = first[_signature(plan, op)] if _is_comparable(plan, op) else {}
+        twin = equals.setdefault(requested_device(op.node), op)
+        if twin is not op and op.is_pure:
             stand_ins.update(zip(op.outputs, twin.outputs, strict=True))
             reason = "same_constant" if op.definition is CONST else "merged"
             notes.append(Note(op.node, reason, {"twin": twin.node}))
+            continue
+        operations.append(op)
+        if (twin := next(iter(equals.values()))) is not op and op.definition is not CONST:
+            notes.append(Note(op.node, _why_not(op), {"twin": twin.node}, declined=True))
     return plan.rewritten(operations, notes, stand_ins)
 
 
@@ -38,12 +39,12 @@ def _is_comparable(plan: Listing, op: Instruction) -> bool:
     return is_made and gives_arrays and (are_arrays(op.inputs) or not op.is_pure)
 
 
-def _why_not(op: Instruction, twin: Instruction) -> str | None:
+def _why_not(op: Instruction) -> str:
     if op.definition.takes_variable and op.effect == "reads":
         return "twin_read"
     if not op.is_pure:
         return "twin_own_code" if op.definition.opaque else "twin_varies"
-    return "twin_elsewhere" if requested_device(op.node) != requested_device(twin.node) else None
+    return "twin_elsewhere"
 
 
 def _signature(plan: Listing, op: Instruction) -> Hashable:
