@@ -31,6 +31,7 @@ class Subgraph(Graph):
         self.call, self.enclosure = context.call, context.enclosure  # What it was begun inside.
         self.parameters: list[SymbolicTensor] = []
         self.names: dict[SymbolicTensor, str] = {}  # What AutoGraph knows of loop variables' names.
+        self.result_names: Sequence[str] = ()  # And of the names that a branch or a loop's body assigns.
         self.captures: list[SymbolicTensor] = []  # Each one's `captured` is the tensor that it stands for.
         self.results: list[SymbolicTensor] = []
         self.targets: list[Operation] = []  # Operations that run for their effect alone.

@@ -53,6 +53,21 @@ def test_python_and_graph_control_flow_are_told_apart():
     assert told(shrink, tf.constant(9.0), True)["tf.print(x)"][0] == "1 node"
 
 
+def test_what_a_loop_or_a_branch_gives_has_the_name_that_it_assigns():
+    @tf.function
+    def capped(n, limit):
+        a, b = 0, 1
+        for _ in tf.range(n):
+            a, b = b, a + b
+        if a > limit:
+            a = limit
+        return a
+
+    nodes = scene_of(capped.get_concrete_function(tf.constant(3), tf.constant(9))).diagram.nodes
+    names = {node.symbol: [each.name.partition("#")[0] for each in node.outputs] for node in nodes}
+    assert (names["while"][0], names["if"]) == ("a", ["a"])
+
+
 def test_a_print_in_a_graphs_loop_ran_only_while_tracing_but_a_break_did_not():
     @tf.function
     def count_up(n):

@@ -1,6 +1,7 @@
 """The short name on an edge of a drawing."""
 
 import re
+from keyword import iskeyword
 
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.origins.enclosures import around
@@ -93,5 +94,11 @@ def arguments_of(loop: Node, body: Subgraph) -> tuple[str, ...]:
 def _from_bodies(tensor: Tensor, node: Node) -> Name | None:
     """The name that a staged `if` or loop assigned inside, which Python code after it goes on using."""
     index = next(index for index, output in enumerate(node.outputs) if output is tensor)
-    bodies = (body for name, body in bodies_of(node).items() if name != "cond" and index < len(body.results))
-    return next((name for body in bodies if (name := naming(body.results[index])).given), None)
+    bodies = [body for name, body in bodies_of(node).items() if name != "cond" and index < len(body.results)]
+    for body in bodies:
+        name = body.result_names[index] if index < len(body.result_names) else ""
+        if name and " " not in name and not iskeyword(name):
+            return Name(name, given=True)
+    # In `y = a + 1 if c else b`, only the source of a branch's own op leads to `y`.
+    made = (body.results[index] for body in bodies if body.results[index].captured is None)
+    return next((each for each in map(naming, made) if each.given), None)

@@ -158,7 +158,7 @@ def join_branches(
     for (label, branch), results in zip(branches.items(), returned, strict=True):
         with branch.building():
             edges = [as_edge(leaf, label != "else_branch") for leaf in present(slices.flatten(results))]
-            branch.results = list(map(branch.admit, edges))
+            branch.results, branch.result_names = list(map(branch.admit, edges)), labels or ()
     for place, same in enumerate(zip(*(branch.results for branch in branches.values()), strict=True)):
         one, *others = dict.fromkeys(result.dtype.base_dtype.name for result in same)
         if others:

@@ -57,6 +57,7 @@ def build_loop(
         ends = step(list(map(from_edge, body.parameters, starts)))
         results = list(map(_next_value, ends, body.parameters, labels))
         body.results = list(map(body.admit, [*results, body.parameters[-1] + 1] if counters else results))
+    body.result_names = [body.names.get(each, "") for each in body.parameters]
     node = hold(WHILE, [*edges, *counters], {"cond": cond, "body": body}, name)
     return list(map(from_edge, node.outputs, ends))
 
