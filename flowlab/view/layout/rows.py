@@ -68,12 +68,14 @@ def place(
     *,
     width: float = CELL_WIDTH,
     editable: bool = False,
+    brief: bool = False,
     previous: PlacedGraph | None = None,
     known: KnownRows | None = None,
 ) -> PlacedGraph:
     """If the diagram fits where the `previous` one stood, as after an edited feed, no node moves.
 
     A row that is `known` from another folding of this diagram is used again. New ones are added there.
+    A `brief` graph gives up its dtypes and inner shapes rather than wrap.
     """
     if diagram.sections:
         return _by_section(diagram, folded_groups, width)
@@ -83,6 +85,9 @@ def place(
     if sum(least_widths(folded, ranks)) > width * TIGHT_FROM:
         folded = measured(narrowed(plain), replace(folded.style, captioned=False, tight=True))
         ranks = next(options := rankings(folded))
+    if brief and sum(least_widths(folded, ranks)) > width * WRAPS_FROM:
+        folded = measured(terse(narrowed(plain)), folded.style)
+        ranks = next(options := rankings(folded))
     if previous and not previous.headings and (kept := _in_place_of(previous, folded)):
         return kept
 
@@ -90,12 +95,10 @@ def place(
     def single() -> PlacedGraph:
         return PlacedGraph(folded, [place_row(folded, chain([ranks], options), width)], ranks)
 
-    if (
-        sum(least_widths(folded, ranks)) < ROUGHNESS * WRAPS_FROM * width
-        and single().width <= WRAPS_FROM * width
-    ):
-        return single()
-    return _wrapped(folded, ranks, width, {} if known is None else known) or single()
+    room = WRAPS_FROM * width
+    fits = sum(least_widths(folded, ranks)) < ROUGHNESS * room and single().width <= room
+    placed = single() if fits else _wrapped(folded, ranks, width, {} if known is None else known) or single()
+    return replace(placed, folded=plain) if brief else placed  # Pointing at a tensor tells all.
 
 
 def _by_section(diagram: Diagram, folded_groups: Collection[str], width: float) -> PlacedGraph:
@@ -111,7 +114,7 @@ def _by_section(diagram: Diagram, folded_groups: Collection[str], width: float) 
     headings = {}
     for section, part in zip(diagram.sections, parts, strict=True):
         headings[len(rows)] = section
-        rows += place(part, folded_groups, width=width).rows
+        rows += place(part, folded_groups, width=width, brief=True).rows
     return PlacedGraph(whole, rows, {}, headings=headings)
 
 

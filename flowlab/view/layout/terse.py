@@ -18,7 +18,9 @@ def _node(node: DiagramNode) -> DiagramNode:
     if value and len(value.text) <= LONGEST_IN_GLYPH:
         node = replace(node, symbol=value.text, outputs=(replace(node.outputs[0], value=None),))
     outputs = tuple(_output(each, node) for each in node.outputs)
-    return replace(node, outputs=outputs, fetched=node.fetched or any(each.fetched for each in node.outputs))
+    fetched = node.fetched or any(each.fetched for each in node.outputs)
+    name = node.outputs[0].name if outputs and not outputs[0].name else node.name  # For a signpost.
+    return replace(node, outputs=outputs, fetched=fetched, name=name)
 
 
 def _output(output: Output, node: DiagramNode) -> Output:

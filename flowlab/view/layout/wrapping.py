@@ -151,12 +151,13 @@ def _tensor_name(folded: Folded, tensor: str) -> str:
     source = folded.source_of(tensor)
     output = next((each for each in source.outputs if each.id == tensor), None)
     is_own_name = output and (output.named or source.kind != "box" or source.outputs[1:])
-    name = output.name if output and is_own_name and tensor != rest_of(source.id) else _name(source)
+    name = (output.name if output and is_own_name and tensor != rest_of(source.id) else "") or _name(source)
     # The weights of one layer differ only in the end of their names.
     is_path = source.kind == "variable" and len(name) > LONGEST_NAME
     return f"…{name[1 - LONGEST_NAME :]}" if is_path else shorten(name, LONGEST_NAME)
 
 
 def _name(node: DiagramNode) -> str:
-    made = [output.name for output in node.outputs if node.kind != "box"]
+    """A node with several outputs is not called after one of them."""
+    made = [output.name for output in node.outputs if node.kind != "box" and not node.outputs[1:]]
     return next(filter(None, [*made, node.name, node.symbol]), node.caption)

@@ -15,6 +15,7 @@ export class Lines {
       if (line === this.#hovered) return;
       this.#hovered = line;
       this.#mark();
+      if (line?.closest(".fl-python")) this.#reveal();
     };
     card.addEventListener("pointerover", ({ target }) => hover(target.closest(LINE)));
     card.addEventListener("pointerleave", () => hover(null));
@@ -37,6 +38,10 @@ export class Lines {
     for (const each of line.parentNode.querySelectorAll(LINE)) each.tabIndex = each === line ? 0 : -1;
     this.#hovered = null;
     this.#mark();
+    this.#reveal();
+  }
+
+  #reveal() {
     this.explorer.viewport?.reveal(this.explorer.card.querySelector(".fl-viewport .fl-linked"));
   }
 
