@@ -288,3 +288,28 @@ def test_a_call_is_flagged_as_pruned_though_its_literals_are_needed():
 
     diagram = scene_of(doubled.plan(tf2.constant(1.0), tf2.constant(3))).diagram
     assert ("range(n)", "① not needed: pruned", (0,)) in flags(diagram)
+
+
+def test_a_line_that_keeps_an_op_is_only_partly_dropped():
+    x = tf.placeholder(tf.float32, [3])
+    a = tf.exp(x) * 1
+    b = a / 1
+    scene = scene_of(tf.Session().plan(b, {x: np.zeros(3)}))
+    assert [line.note for line in scene.overview.side[0].lines] == ["", "④ partly dropped", "④ dropped"]
+
+
+def test_a_plan_for_any_shape_says_why_it_has_no_sizes():
+    x, session = tf.placeholder(tf.float32, [None]), tf.Session()
+    y = tf.exp(x)
+    for size in [1] * 9 + [2, 3, 4]:
+        session.run(y, {x: np.zeros(size)})
+    known, other = (scene_of(session.plan(y, {x: np.zeros(size)})).appendix[0] for size in (4, 5))
+    assert "several other shapes" in words(other) and "several other shapes" not in words(known)
+
+
+def test_the_planned_peak_says_that_it_leaves_out_scratch_memory():
+    x = tf.placeholder(tf.float32, [8, 32, 32, 16])
+    plan = tf.Session().plan(tf.nn.conv2d(x, tf.ones([7, 7, 16, 2]), 1, "SAME"), {x: np.zeros(x.shape)})
+    assert "A kernel may need far more" in words(scene_of(plan).appendix[0])
+    assert plan.measure_peak_bytes() > 2 * plan.peak_bytes
+    assert "scratch arrays too" in words(scene_of(plan).appendix[0])

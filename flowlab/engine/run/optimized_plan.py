@@ -48,6 +48,7 @@ class OptimizedPlan(Saveable):
         self.passes = program.passes(self._skipped, fed_dims, host, tuple(graph.operations))
         self.listing = self.passes[-1].result
         self.has_values = fed is not None
+        self.is_for_any_shape = program.compiled_for(self._skipped, fed_dims) is None
         self.measured_peak_bytes: int | None = None  # What `measure_peak_bytes` last gave.
 
     @property

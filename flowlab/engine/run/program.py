@@ -53,7 +53,7 @@ class Program:
             if self._runs <= RUNS_BEFORE_COMPILING:
                 return self.record(state, fed, None)
             skipped = state.switches.skipped
-            key = self._key(skipped, fed_shapes)
+            key = self.compiled_for(skipped, [getattr(value, "shape", None) for value in fed])
             compiled = ready[key] = CompiledPlan(self._passes(skipped, key)[-1].result, self.doubt)
         under_way = context.under_way
         try:
@@ -78,12 +78,11 @@ class Program:
 
         Give all its `nodes`, to hear of those that are pruned.
         """
-        fed_shapes = tuple(fed_dims[index] for index in self._open_shapes)
-        return self._passes(skipped, self._key(skipped, fed_shapes), host, nodes)
+        return self._passes(skipped, self.compiled_for(skipped, fed_dims), host, nodes)
 
-    def _key(self, skipped: frozenset[str], fed_shapes: Shapes) -> Shapes | None:
-        """The shapes that a run with these is compiled for. None stands for any."""
-        ready = self._compiled[skipped]
+    def compiled_for(self, skipped: frozenset[str], fed_dims: Sequence[Dims]) -> Shapes | None:
+        """The open shapes that a run with these feeds is compiled for. None stands for any."""
+        ready, fed_shapes = self._compiled[skipped], tuple(fed_dims[index] for index in self._open_shapes)
         return fed_shapes if fed_shapes in ready or len(ready) < _MOST_SHAPES else None
 
     def _passes(

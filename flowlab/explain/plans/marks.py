@@ -9,6 +9,7 @@ from flowlab.engine.nodes import Operation
 from flowlab.engine.primitives import CONST
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.plans.outlined_plan import OutlinedPlan, is_rewrite
+from flowlab.explain.wording import circled
 from flowlab.messages import say
 from flowlab.scene.numbers import shorten
 
@@ -24,6 +25,12 @@ class PassVerdict(NamedTuple):
     word: str  # "folded", "kept"
     flag: str  # "constants only: folded into 6". Empty if the node needs none.
     note: Note
+    is_partial: bool = False
+
+    def beside_line(self, others_stay: bool) -> str:
+        """A line that holds other ops too is only partly changed."""
+        is_partial = self.is_partial or (others_stay and not self.note.declined)
+        return f"{circled(self.step)} {say('plans.partly', did=self.word) if is_partial else self.word}"
 
 
 def verdicts(plan: OutlinedPlan) -> Iterator[PassVerdict]:
@@ -63,7 +70,7 @@ def _verdict(
     total = sum(node in given for node in unit.working)
     if step and len(changed) < total:
         flag = say("plans.some", count=len(changed), total=total, did=word)
-        return PassVerdict(step, unit, say("plans.partly", did=word), flag, changed[0])
+        return PassVerdict(step, unit, word, flag, changed[0], is_partial=True)
     if note.reason == "unread" and key == "fold_constants":  # The flag on the op that read it says enough.
         return PassVerdict(step, unit, word, "", note)
     facts = {field: shorten(plan.name(x), 16) for field, x in note.facts.items() if field in ("twin", "feed")}

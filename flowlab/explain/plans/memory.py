@@ -15,7 +15,6 @@ from flowlab.scene.plans import BufferChart, BufferRow, Tenancy
 
 MEASURE = "measure_peak"
 MOST_BUFFERS = 7
-LONGEST_NAME = 12
 
 
 def memory_panel(plan: OutlinedPlan) -> Panel:
@@ -33,17 +32,22 @@ def memory_panel(plan: OutlinedPlan) -> Panel:
         blocks += [_chart(plan, plain(fitting)), *map(Text, reasons(plan, planning.changes)[:1])]
         hidden = len(optimized.buffers) - MOST_BUFFERS
         largest = say("plans.largest", count=MOST_BUFFERS) if hidden > 0 else ""
-        blocks.append(Text(f"{fitting} {largest} {say('plans.memory_key')}", muted=True))
+        writes = say("plans.new_value") if any(op.effect == "writes" for op in optimized.operations) else ""
+        key = filter(None, (fitting, largest, say("plans.memory_key"), writes))
+        blocks.append(Text(" ".join(key), muted=True))
     if unsized := optimized.unsized:
         names = listed([plan.name(each) for each in unsized], 3)
         blocks.append(Text(say("plans.unsized", names=names)))
+    if optimized.is_for_any_shape:
+        blocks.append(Text(say("plans.any_shape")))
     if optimized.inner:
         blocks.append(Text(say("plans.memory_inside")))
     if optimized.measured_peak_bytes is not None:
         measured = say("plans.measured", peak=peak, measured=byte_size(optimized.measured_peak_bytes))
         blocks += [Text(measured), Text(say("plans.method"), muted=True)]
-    elif optimized.buffers:
-        blocks.append(Text(say("plans.peak_so_far" if unsized else "plans.peak", peak=peak)))
+    elif optimized.total_bytes:
+        planned = say("plans.peak_so_far" if unsized else "plans.peak", peak=peak)
+        blocks.append(Text(f"{planned} {say('plans.scratch')}"))
         if optimized.has_values and not _calls_python(optimized):
             blocks.append(Form(buttons=(Button(say("plans.measure"), Query(MEASURE)),)))
     return Panel(title, tuple(blocks), say("plans.from_pass", number=number))
@@ -82,5 +86,5 @@ def _chart(plan: OutlinedPlan, text: str) -> BufferChart:
 
 
 def _name(plan: OutlinedPlan, tensor: SymbolicTensor) -> str:
-    is_long = len(plan.name(tensor)) > LONGEST_NAME and tensor.op.gradient_of is None
-    return plan.label(plan.final.maker(tensor)) if is_long else plan.name(tensor)
+    is_own = tensor.op.gradient_of is not None or tensor.op.outputs[1:]
+    return plan.name(tensor) if is_own else plan.label(plan.final.maker(tensor))

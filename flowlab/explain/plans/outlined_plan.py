@@ -20,6 +20,7 @@ from flowlab.ops.variables.access import READ
 from flowlab.scene.numbers import shorten
 
 LONGEST_NAME = 40
+LONGEST_LABEL = 12
 LONGEST_STATEMENT = 36
 
 
@@ -92,10 +93,12 @@ class OutlinedPlan:
         return f"read({self.name(thing)})" if is_read else self.name(thing)
 
     def label(self, op: Instruction) -> str:
-        """A word for an op: the learner's name for its result, or else what it does."""
+        """A word for an op: the picture's name for its result, unless that is a long expression or a path."""
         if op.definition is READ:
             return self._subject(op.node)
-        return self.name(op.node) if self._is_named(op) else type_word(op.node)
+        name = self.name(op.node)
+        is_brief = len(name) <= LONGEST_LABEL and name != op.name and bool(op.outputs)
+        return name if is_brief or self._is_named(op) else type_word(op.node)
 
     def sentence(self, note: Note) -> str:
         """A pass's reason, in the names that the picture uses."""

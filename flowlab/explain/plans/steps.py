@@ -143,12 +143,17 @@ def _before_and_after(plan: OutlinedPlan, each: Pass) -> Table:
     after = {op.node: op for x in passes for op in x.result.operations if x is each or plan.unit(op.node)}
     pass_of = {op.node: x for x in passes for op in (*x.given.operations, *x.result.operations)}
     twins = {note.facts["twin"] for note in plan.notes(each) if "twin" in note.facts}
+
+    def as_read(op: Instruction) -> object:
+        """One literal 2 reads like another."""
+        return op.definition, [None if each.key in plan.outline.literals else each for each in op.inputs]
+
     differing = [
         node
         for node in {**before, **after}
         if (old := before.get(node)) is None
         or (new := after.get(node)) is None
-        or (old.definition, old.inputs) != (new.definition, new.inputs)
+        or as_read(old) != as_read(new)
         or node in twins
     ]
 
@@ -179,7 +184,9 @@ def _source(
     lines = []
     for index, line in enumerate(source.listing.lines):
         now = [each for each in told[index] if each.step == step]
-        words = list(dict.fromkeys(f"{circled(each.step)} {each.word}" for each in now or told[index]))
+        stays = {unit for unit in units[index] if unit.role == "op"}
+        stays -= {each.unit for each in told[index] if not each.note.declined}
+        words = list(dict.fromkeys(each.beside_line(bool(stays)) for each in now or told[index]))
         is_pruned = 0 < len(units[index]) == sum(each.step == 0 for each in told[index])
         note = ", ".join(words) if now or not words[1:] else " ".join({each.split()[0]: 0 for each in words})
         tone: Tone | None = "forward" if now else None
