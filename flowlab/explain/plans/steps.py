@@ -167,8 +167,9 @@ def _before_and_after(plan: OutlinedPlan, each: Pass) -> Table:
 
     working = [node for node in differing if node.definition is not CONST or not is_minor(node)] or differing
     shown = set(sorted(working, key=is_minor)[:MOST_ROWS])
-    rows = tuple(Row("", (cell(node, before), cell(node, after))) for node in working if node in shown)
-    if len(working) > len(rows):
+    pairs = {node: (cell(node, before), cell(node, after)) for node in working if node in shown}
+    rows = tuple(Row("", (old, new)) for node, (old, new) in pairs.items() if old != new or node in twins)
+    if len(working) > len(shown):
         rows += (Row("", ("…", "…")),)
     return Table((Column(say("plans.before")), Column(say("plans.after"))), rows, code=False)
 
