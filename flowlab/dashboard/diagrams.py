@@ -8,6 +8,7 @@ from dataclasses import replace
 from flowlab.engine.definition import registry
 from flowlab.engine.primitives import CONST, PLACEHOLDER
 from flowlab.explain.boxes.parts import MOST_NESTED, in_parts, part_label, scope_names
+from flowlab.explain.walks import collected
 from flowlab.messages import say
 from flowlab.ops.identity import NO_OP
 from flowlab.ops.variables.access import ASSIGN, VARIABLE_TYPES
@@ -36,19 +37,18 @@ def diagram_of(graph_def: GraphDef) -> Diagram:
     hosts = _hosts(nodes)
     shown = {name: node for name, node in nodes.items() if hosts[name] == name}
     edges = _uncluttered([edge for node in shown.values() for edge in _edges_into(node, nodes, hosts)])
-    writers = defaultdict(list)
-    for edge in edges:
-        source, target = shown[_producer(edge.source)], shown[edge.target]
-        if source.op in VARIABLE_TYPES and _WRITES.match(target.op) and target.input[0] == source.name:
-            writers[source.name].append(target.name)
-    used = defaultdict(set)
-    for edge in edges:
-        used[edge.source.partition(":")[0]].add(edge.source)
+    wires = ((shown[_producer(edge.source)], shown[edge.target]) for edge in edges)
+    writers = collected((source.name, target.name) for source, target in wires if _writes(target, source))
+    used = collected((_producer(edge.source), edge.source) for edge in edges)
     groups, group_of = _groups(list(shown), edges)
     writes = {name: WriteTag(tuple(each)) for name, each in writers.items()}
     drawn = (_node(node, nodes, hosts, used[name]) for name, node in shown.items())
     placed = (replace(node, group=group_of[node.id], write=writes.get(node.id)) for node in drawn)
     return Diagram(tuple(placed), tuple(edges), groups)
+
+
+def _writes(node: NodeDef, source: NodeDef) -> bool:
+    return source.op in VARIABLE_TYPES and bool(_WRITES.match(node.op)) and node.input[0] == source.name
 
 
 def _hosts(nodes: dict[str, NodeDef]) -> dict[str, str]:
@@ -90,7 +90,7 @@ def _uncluttered(edges: list[Edge]) -> list[Edge]:
     return kept if len({edge.source for edge in {*edges} - {*kept}}) > MOST_TRAINING_WIRES else edges
 
 
-def _node(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str], used: set[str]) -> DiagramNode:
+def _node(node: NodeDef, nodes: dict[str, NodeDef], hosts: dict[str, str], used: list[str]) -> DiagramNode:
     short = node.name.rpartition("/")[2]
     kind = _kind(node)
     ports = {int(source.partition(":")[2]) for source in used if ":" in source}
@@ -174,9 +174,7 @@ def _dtype(node: NodeDef, port: int) -> str:
 
 def _groups(names: list[str], edges: list[Edge]) -> tuple[tuple[Group, ...], dict[str, str | None]]:
     """The scopes, and the innermost of each node. From the outside in, each is opened if the picture stays small."""
-    inputs: dict[str, list[str]] = {name: [] for name in names}
-    for edge in edges:
-        inputs[edge.target].append(_producer(edge.source))
+    inputs = collected((edge.target, _producer(edge.source)) for edge in edges)
     scopes: dict[str, Group] = {}
     sizes = Counter[str]()
     group_of: dict[str, str | None] = {}

@@ -7,6 +7,7 @@ from google.protobuf.message import DecodeError
 
 from flowlab.dashboard.diagrams import diagram_of
 from flowlab.dashboard.pages import Runs, TileJson
+from flowlab.explain.walks import collected
 from flowlab.messages import get_language, say
 from flowlab.scene.blocks import Panel, Text
 from flowlab.scene.diagram import Diagram
@@ -31,10 +32,7 @@ class Graphs:
 
     def tiles(self, runs: Runs) -> list[TileJson]:
         """Runs that logged the same graph share a tile."""
-        sharing: dict[bytes, list[str]] = {}
-        for name, run in runs.items():
-            if run.graph_def:
-                sharing.setdefault(run.graph_def, []).append(name)
+        sharing = collected((run.graph_def, name) for name, run in runs.items() if run.graph_def)
         shown = list(sharing.items())[:MOST_GRAPHS]
         self.servers = [_server(graph_def, get_language()) for graph_def, _ in shown]
         self._tiles = [

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowlab.engine.values import Array
+from flowlab.explain.walks import collected, spread_evenly
 from flowlab.messages import say
 from flowlab.scene.numbers import apart, exact, number, shorten
 from flowlab.scene.png import SIGNATURE
@@ -34,14 +35,11 @@ LONGEST_TEXT = 4000
 
 def scalars(runs: Runs) -> list[TileJson]:
     """A tile for each tag, with a line for each run."""
-    by_tag: dict[str, dict[str, Scalars]] = {}
-    for name, run in runs.items():
-        for tag, series in run.scalars.items():
-            by_tag.setdefault(tag, {})[name] = series
+    by_tag = collected((tag, (name, x)) for name, run in runs.items() for tag, x in run.scalars.items())
     tags = sorted(by_tag)[:MOST_TILES]
     share = POINTS_IN_A_PAGE // max(1, sum(len(by_tag[tag]) for tag in tags))
     limit = max(10, min(POINTS_IN_A_LINE, share))
-    return [{"tag": tag, "lines": [_line(*line, limit) for line in by_tag[tag].items()]} for tag in tags]
+    return [{"tag": tag, "lines": [_line(*line, limit) for line in by_tag[tag]]} for tag in tags]
 
 
 def _line(run: str, series: Scalars, limit: int) -> TileJson:
@@ -63,8 +61,7 @@ def thinned(values: Array, limit: int) -> NDArray[np.intp]:
         return np.arange(len(values))
     finite = np.isfinite(values)
     lowest, highest = np.where(finite, values, np.inf).argmin(), np.where(finite, values, -np.inf).argmax()
-    evenly = np.linspace(0, len(values) - 1, limit - 3).round().astype(np.intp)
-    return np.union1d(evenly, [lowest, highest, finite.argmin()])
+    return np.union1d(spread_evenly(range(len(values)), limit - 3), [lowest, highest, finite.argmin()])
 
 
 def _exact(value: np.float64) -> str:
@@ -112,7 +109,7 @@ def _histogram_note(step: int, histogram: Histogram) -> str:
 
 
 def images(runs: Runs) -> list[TileJson]:
-    found = list(_by_tag({name: run.images for name, run in runs.items()}))
+    found = _by_tag({name: run.images for name, run in runs.items()})
     tiles = []
     for tag, run, samples in found:
         # Where there is no room for every step, the latest are kept.
@@ -159,18 +156,17 @@ def texts(runs: Runs) -> list[TileJson]:
     ]
 
 
-def _by_tag(by_run: Mapping[str, Mapping[str, SeriesT]]) -> Iterator[tuple[str, str, SeriesT]]:
+def _by_tag(by_run: Mapping[str, Mapping[str, SeriesT]]) -> list[tuple[str, str, SeriesT]]:
     """Tag, run and series, in an order that puts the runs of one tag side by side."""
     found = [(tag, run, series) for run, by_tag in by_run.items() for tag, series in by_tag.items()]
-    return iter(sorted(found, key=lambda each: each[0])[:MOST_TILES])
+    return sorted(found, key=lambda each: each[0])[:MOST_TILES]
 
 
 def notes(runs: Runs) -> Iterator[str]:
     """What the reader should know about the log itself."""
     for name, run in runs.items():
-        yield from (
-            note if name == "." else say("board.in_run", run=name, note=note) for note in _run_notes(run)
-        )
+        for note in _run_notes(run):
+            yield note if name == "." else say("board.in_run", run=name, note=note)
     charts = [
         sum(len(getattr(run, kind)) for run in runs.values()) for kind in ("histograms", "images", "texts")
     ]

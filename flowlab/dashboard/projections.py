@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from flowlab.dashboard.pages import Runs, TileJson
+from flowlab.explain.walks import spread_evenly
 from flowlab.messages import say
 from flowlab.summary import embeddings
 from flowlab.summary.labels import read_labels
@@ -53,7 +54,7 @@ def _tile(folder: Path, config: Any, embedding: Any) -> TileJson:
     except (OSError, ValueError) as error:
         return {"note": str(error)}
     count, size = vectors.shape
-    drawn = np.linspace(0, count - 1, min(count, MOST_POINTS)).round().astype(int).tolist()
+    drawn = spread_evenly(range(count), MOST_POINTS)
     notes = [say("board.vectors", count=count, size=size)]
     if len(drawn) < count:
         notes += [say("board.sampled", shown=len(drawn), count=count), say("embeddings.searches_all")]

@@ -57,15 +57,9 @@ class Board:
         """Every step and value of a scalar. `run` may be left out if only one run has that tag."""
         with self._content.lock:
             self._content.refresh()
-            runs = self._content.log.runs
-            logged = {
-                (logged_tag, name): series
-                for name, each in runs.items()
-                for logged_tag, series in each.scalars.items()
-            }
-            found = [
-                series for (its_tag, name), series in logged.items() if its_tag == tag and run in (None, name)
-            ]
+            runs = self._content.log.runs.items()
+            logged = {(key, name): series for name, each in runs for key, series in each.scalars.items()}
+            found = [series for (key, name), series in logged.items() if key == tag and run in (None, name)]
             if len(found) != 1:
                 asked, known = repr((tag, run)), repr(list(logged))
                 raise fail(LookupError, "board.unknown_scalar", asked=asked, count=len(found), known=known)

@@ -13,11 +13,13 @@ from flowlab.experiments.declaring import Experiments, button, has_gradients, tr
 from flowlab.experiments.finding import MOST_ROWS, Finding, as_given, table
 from flowlab.experiments.finite_differences import FINE_STEPS, measure
 from flowlab.experiments.forms import Setup
-from flowlab.experiments.objective import Index, Objective
+from flowlab.experiments.objective import Objective
 from flowlab.experiments.unrolled_objective import opened_for
+from flowlab.explain.elements.computation import Index
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.places import original_node
 from flowlab.explain.runs.results import array_in
+from flowlab.explain.walks import spread_evenly
 from flowlab.explain.wording import code, listed
 from flowlab.messages import fail, say
 from flowlab.scene.blocks import Block, Panel, Row, Text
@@ -65,7 +67,8 @@ class GradientCheck(Finding):
         affordable = BUDGET // (1 + sum(COST_OF_A_NODE + getattr(each, "size", 0) for each in arrays))
         ends = {each.key for each in (*chosen, *objective.targets)}
         self._between = [each for each in objective.edges if each.key not in ends and self._reached(each)]
-        sampled = _spread(self._between, int(np.clip(affordable - len(chosen), FEWEST_EDGES, MOST_EDGES)))
+        most_edges = int(np.clip(affordable - len(chosen), FEWEST_EDGES, MOST_EDGES))
+        sampled = spread_evenly(self._between, most_edges)
         edges = [each for each in (*chosen, *sampled) if objective.array(each).size]
         if not edges:
             raise fail(ValueError, "experiments.nothing_to_check")
@@ -108,7 +111,7 @@ class GradientCheck(Finding):
         with np.errstate(all="ignore"):
             error = np.abs(gradient - self._gradient(edge, right=True))
         telling = (error if error.any() else np.abs(gradient)).argmax()
-        places = dict.fromkeys([int(telling), *_spread(range(gradient.size), self._most)])
+        places = dict.fromkeys([int(telling), *spread_evenly(range(gradient.size), self._most)])
         relative = max(RELATIVE, 20 * float(np.finfo(edge.dtype.storage).eps))
         floor = ABSOLUTE + relative / 100 * np.abs(gradient).max(initial=0, where=np.isfinite(gradient))
         rows: list[Checked] = []
@@ -228,9 +231,3 @@ def _outcome(row: Checked) -> str:
     if row.passed:
         return "experiments.agrees"
     return "experiments.wrong" if np.isfinite(row.numerical) else "experiments.unmeasured"
-
-
-def _spread(things: Sequence[Any], most: int) -> list[Any]:
-    """All of them, or an even sample."""
-    picks = np.linspace(0, len(things) - 1, min(len(things), most)).round().astype(int)
-    return [things[at] for at in picks.tolist()]

@@ -176,9 +176,8 @@ def _alike(first: Array, second: Array) -> bool:
 
 def _cells(here: Array, there: Array) -> list[str]:
     digits = digits_apart(here, there)
-    return [
-        code(shorten(spelt(each, summarise(each, digits=digits)), LONGEST_VALUE)) for each in (here, there)
-    ]
+    texts = (spelt(each, summarise(each, digits=digits)) for each in (here, there))
+    return [code(shorten(each, LONGEST_VALUE)) for each in texts]
 
 
 def _gap(here: Array, there: Array) -> str:

@@ -50,10 +50,6 @@ class Finding(Saveable):
         return "\n".join(plain(line) for line in (panel.title, *_lines(panel.blocks)))
 
 
-def aside_of(finding: Finding) -> Aside:
-    return finding._aside()
-
-
 def as_given(tensor: Tensor) -> Any:
     """What the learner holds for an edge: the variable, if it is a variable's."""
     return original_tensor(tensor) if tensor.variable is None else tensor.variable

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from flowlab.engine.errors import OpError
 from flowlab.engine.tensors import Tensor
-from flowlab.experiments.objective import Index, Objective
+from flowlab.experiments.objective import Objective
+from flowlab.explain.elements.computation import Index
 
 FINE_STEPS = 1e-6, 1e-4
 COARSE_STEPS = 1e-3, 1e-2  # For kernels that round to float32.
@@ -16,32 +16,30 @@ TINY_STEP, TINY_SHARE = 1e-8, 1e-4  # For a sharp bend, as in the log of a proba
 ROUNDING = 8 * float(np.finfo(np.float64).eps)
 
 
-class MeasuredSlope(NamedTuple):
-    slope: float
-    agrees: bool
-
-
 def measure(
     objective: Objective, edge: Tensor, index: Index, claimed: float, tolerance: float
-) -> MeasuredSlope:
-    """The central difference. At a kink, such as a ReLU's, any slope between those of its two sides agrees."""
+) -> tuple[float, bool]:
+    """The central difference, and whether the claimed slope agrees with it.
+
+    At a kink, such as a ReLU's, any slope between those of its two sides does.
+    """
     slopes: list[float] = []
     sides: list[float] = []
     for step, up, down in _nudged(objective, edge, index):
         slopes.append((up - down) / (2 * step))
         if math.isfinite(claimed) and abs(slopes[-1] - claimed) <= tolerance:
-            return MeasuredSlope(slopes[-1], True)
+            return slopes[-1], True
         middle, is_wide = objective.baseline(edge, hold_stops=True)
         sides += (up - middle) / step, (middle - down) / step
         if is_wide and len(slopes) == len(FINE_STEPS) and all(map(math.isfinite, sides)):
             slack = tolerance + ROUNDING * abs(middle) / step
             if _is_between(claimed, sides, slack):
-                return MeasuredSlope(slopes[-1], True)
+                return slopes[-1], True
             if abs(slopes[0] - slopes[1]) <= tolerance:  # Rounding plays no part, so there is no doubt.
-                return MeasuredSlope(slopes[0], False)
+                return slopes[0], False
     finite = [each for each in slopes if math.isfinite(each)]
     slope = float(np.median(finite)) if finite else slopes[0]
-    return MeasuredSlope(slope, abs(slope - claimed) <= tolerance)
+    return slope, abs(slope - claimed) <= tolerance
 
 
 def _is_between(claimed: float, sides: list[float], slack: float) -> bool:

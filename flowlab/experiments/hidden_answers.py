@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from flowlab.explain.scenes.run_header import call_text
 from flowlab.explain.wording import code
 from flowlab.scene.diagram import Diagram, DiagramNode, Mark, WriteTag
 from flowlab.scene.scene import Scene
@@ -40,7 +39,7 @@ def before_going_back(scene: Scene, asked: Mark | None) -> Scene:
 
 
 def _cover(scene: Scene, diagram: Diagram) -> Scene:
-    title = code(call_text(replace(scene.call, result=""))) if scene.call else scene.title
+    title = code(scene.call.text) if scene.call else scene.title
     heading, arrow, _ = title.partition(" → ")  # A function's call is followed by its result.
     return Scene("", heading + "`" * bool(arrow), diagram=diagram)
 

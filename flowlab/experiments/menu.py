@@ -8,7 +8,7 @@ from flowlab import experiments
 from flowlab.engine.errors import OpError
 from flowlab.engine.nodes import Operation
 from flowlab.experiments.declaring import offers
-from flowlab.experiments.finding import Finding, aside_of
+from flowlab.experiments.finding import Finding
 from flowlab.experiments.forms import Others, Setup
 from flowlab.experiments.questions import is_short, question_before
 from flowlab.explain.plans.scene import plan_of_run, with_plan
@@ -37,7 +37,7 @@ def explorer_scene(
 
 
 def finding_scene(finding: Finding) -> Scene:
-    return replace(explorer_scene(finding._recorded), text=repr(finding), aside=aside_of(finding))
+    return replace(explorer_scene(finding._recorded), text=repr(finding), aside=finding._aside())
 
 
 def _answer(recorded: RecordedRun, others: Others, request: Query) -> Scene | Aside:
@@ -53,7 +53,7 @@ def _experiment(setup: Setup) -> Aside:
         raise fail(ValueError, "runs.unknown_request", action=name)
     try:
         found = offers[name].answer(setup)
-        aside = aside_of(found) if isinstance(found, Finding) else found
+        aside = found._aside() if isinstance(found, Finding) else found
     except (ValueError, TypeError, LookupError, OpError) as error:  # The form stays, for another try.
         aside = Aside(Panel(say(f"offers.{name}"), (Text(str(error), icon="error"),)))
     return setup.above(aside)

@@ -16,6 +16,7 @@ from flowlab.engine.tensors import SymbolicTensor, Tensor
 from flowlab.engine.values import Array, Value, settled
 from flowlab.experiments.subjects import checked_index, default_targets, element_of
 from flowlab.explain import reasons
+from flowlab.explain.elements.computation import Index
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.runs.backpropagation import Backpropagation
 from flowlab.explain.runs.recorded import RecordedRun
@@ -24,8 +25,6 @@ from flowlab.explain.runs.results import array_in
 from flowlab.explain.runs.saved_values import values_in_run, values_on_tape
 from flowlab.messages import fail
 from flowlab.ops.variables.access import READ
-
-Index = tuple[int, ...]
 
 
 class Objective:

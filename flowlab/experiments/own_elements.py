@@ -1,7 +1,6 @@
 """What `define_op(elements=...)` may say of a learner's op. It is tested on the run's values before it is believed."""
 
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -34,15 +33,11 @@ def _scaled(site: Site) -> tuple[Numbers, Numbers]:
     return computed(site, {at: -2 * each for at, each in enumerate(site.inputs)}), -2 * site.out
 
 
-class _Kind(NamedTuple):
-    rule: ElementRule
-    test: Callable[[Site], tuple[Numbers, Numbers]]  # It gives two arrays that must agree.
-
-
-_KINDS: dict[str, _Kind] = {
-    "elementwise": _Kind(ELEMENTWISE, _shuffled),
-    "moves": _Kind(Moved(EVERY), _moved_again),
-    "linear": _Kind(Linear(EVERY), _scaled),
+# The rule of each kind, and its test, which gives two arrays that must agree.
+_KINDS = {
+    "elementwise": (ELEMENTWISE, _shuffled),
+    "moves": (Moved(EVERY), _moved_again),
+    "linear": (Linear(EVERY), _scaled),
 }
 
 

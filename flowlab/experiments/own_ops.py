@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial, reduce
+from itertools import starmap
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -129,9 +130,7 @@ def define_op(
 
 @button("define", order=10)
 def _show_example(setup: Setup) -> Aside:
-    listing = CodeListing(
-        tuple(CodeLine(number, text) for number, text in enumerate(_EXAMPLE.splitlines(), 1))
-    )
+    listing = CodeListing(tuple(starmap(CodeLine, enumerate(_EXAMPLE.splitlines(), 1))))
     copy = Form(buttons=(Button(say("view.copy_as_code"), copy=_EXAMPLE),))
     return Aside(Panel(say("offers.define"), (Text(say("offers.define_how")), copy), side=(listing,)))
 

@@ -19,9 +19,10 @@ from flowlab.engine.values import Array
 from flowlab.experiments.declaring import Experiments, button, has_gradients, trace_method
 from flowlab.experiments.finding import Finding, as_given
 from flowlab.experiments.forms import Setup
-from flowlab.experiments.objective import Index, Objective
+from flowlab.experiments.objective import Objective
 from flowlab.experiments.unrolled_objective import opened_for
 from flowlab.explain.digits import Precision, added, digits_for
+from flowlab.explain.elements.computation import Index
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.runs.backpropagation import Backpropagation
 from flowlab.explain.runs.counterparts import drawn_id

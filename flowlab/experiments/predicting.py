@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from flowlab.engine.nodes import Node
 from flowlab.engine.values import handed_over
 from flowlab.experiments import hidden_answers
 from flowlab.experiments.declaring import Experiments, button, trace_method
@@ -160,8 +159,7 @@ class PruningPrediction(Prediction):
         outline = self._recorded.as_written.outline
         is_many = isinstance(guess, list | tuple | set | frozenset)
         things: Iterable[Any] = guess if is_many else [guess]
-        elements = (element_of(self._recorded, each) for each in things)
-        ticked = {outline.unit_of.get(x) if isinstance(x, Node) else outline.maker(x) for x in elements}
+        ticked = {outline.unit(element_of(self._recorded, each)) for each in things}
         return [[float(unit in ticked)] for unit in self._units]
 
     def _cover(self, scene: Scene) -> Scene:

@@ -12,9 +12,10 @@ from flowlab.explain.naming.names import derivative
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.results import array_in
-from flowlab.explain.runs.timeline import Back, Forward, Moment, Update
+from flowlab.explain.runs.timeline import Back, Forward, Update
 from flowlab.explain.steps.cards import statement
 from flowlab.explain.steps.gradient_cards import GradientCards
+from flowlab.explain.walks import grouped
 from flowlab.explain.wording import code
 from flowlab.messages import say
 from flowlab.scene.blocks import Panel, Text
@@ -64,16 +65,16 @@ def question_of(title: str, text: str, blanks: Sequence[Blank]) -> Question:
 def question_before(step: int, outlined: OutlinedRun) -> Question | None:
     """None for a step whose result cannot be worked out, such as a random draw."""
     moments = outlined.timeline.moments
-    text, blanks = _ask(moments[step], outlined)
+    match moment := moments[step]:
+        case Forward():
+            text, blanks = _forward(moment, outlined)
+        case Back():
+            text, blanks = _backward(moment, outlined)
+        case Update():
+            text, blanks = _update(moment, outlined)
     heading = say("guesses.your_turn")
     title = say("steps.title", step=step + 1, count=len(moments), heading=heading)
     return question_of(title, text, blanks[:MOST_BLANKS]) if blanks else None
-
-
-def _ask(moment: Moment, outlined: OutlinedRun) -> tuple[str, list[Blank]]:
-    if isinstance(moment, Forward):
-        return _forward(moment, outlined)
-    return _backward(moment, outlined) if isinstance(moment, Back) else _update(moment, outlined)
 
 
 def _forward(moment: Forward, outlined: OutlinedRun) -> tuple[str, list[Blank]]:
@@ -88,15 +89,15 @@ def _forward(moment: Forward, outlined: OutlinedRun) -> tuple[str, list[Blank]]:
 
 
 def _backward(moment: Back, outlined: OutlinedRun) -> tuple[str, list[Blank]]:
-    cards, edge = GradientCards(moment, outlined), outlined.outline.edge
+    cards = GradientCards(moment, outlined)
     upstream = f"{derivative(cards.target, outlined.name(cards.output))} = {outlined.spelt(cards.gradient)}"
     text = say("guesses.backward", statement=statement(moment.unit, outlined), upstream=upstream)
     blanks = []
-    for key, arrival in {edge(each.tensor).key: each for each in moment.arrivals}.items():
-        shares = [outlined.array(x.share.value) for x in moment.arrivals if edge(x.tensor).key == key]
-        whole = derivative(cards.target, outlined.name(arrival.tensor))
-        name = whole if len(shares) == len(cards.arrivals_at(arrival.tensor)) else cards.fraction(arrival)
-        blanks += _blanks(name, np.asarray(np.add.reduce(shares)))
+    for shares in grouped(moment.arrivals, lambda each: outlined.key(each.tensor)).values():
+        last = shares[-1]
+        whole = derivative(cards.target, outlined.name(last.tensor))
+        name = whole if len(shares) == len(cards.arrivals_at(last.tensor)) else cards.fraction(last)
+        blanks += _blanks(name, outlined.total(shares))
     return text + _givens(moment.unit.inputs, outlined), blanks
 
 

@@ -12,9 +12,11 @@ from flowlab.engine.nodes import Node
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array, Value
-from flowlab.experiments.objective import Index, Objective
+from flowlab.experiments.objective import Objective
 from flowlab.experiments.subjects import element_of, is_inside
-from flowlab.explain.naming.names import called, path_in_result
+from flowlab.explain.elements.computation import Index
+from flowlab.explain.naming.names import path_in_result
+from flowlab.explain.outline.ownership import is_handed_on
 from flowlab.explain.outline.units import Unit
 from flowlab.explain.places import Place, PlacedNode, PlacedTensor, iterations_in, original_tensor
 from flowlab.explain.runs.counterparts import drawn_names, turns_of
@@ -23,7 +25,6 @@ from flowlab.explain.runs.turn_names import stem_of
 from flowlab.explain.runs.unrolling import END_ITERATIONS, Unrolled
 from flowlab.explain.walks import tensors_of
 from flowlab.messages import fail
-from flowlab.ops.identity import IDENTITY
 from flowlab.ops.variables.access import READ
 
 
@@ -63,7 +64,7 @@ class UnrolledObjective(Objective):
         self.unrolled = Unrolled(closed.way_back, closed.values, closed.targets, ends)
         self.targets, self.values = list(self.unrolled.results), self.unrolled.values
         self.way_back, before_feeds = self.unrolled.nodes, set(closed.nodes)
-        self.nodes = [node for node in self.unrolled.nodes if _outermost(node) in before_feeds]
+        self.nodes = [node for node in self.unrolled.nodes if node.outermost in before_feeds]
         self.sources = [self.unrolled.copies(each)[0] for each in closed.sources]
         self.skipped = [(each.first, each.last) for each in self.unrolled.skipped]
 
@@ -216,14 +217,10 @@ class UnrolledObjective(Objective):
         if is_inside(edge):
             raise fail(ValueError, "experiments.other_way")
         if how.get("only") is not None:
-            how["only"] = [_outermost(node) for node in how["only"]]
+            how["only"] = [node.outermost for node in how["only"]]
         return self._closed.rerun(original_tensor(edge), index, step, **how)
-
-
-def _outermost(node: PlacedNode) -> Node:
-    return node.place[0].holder if node.place else node.original
 
 
 def _passes_on(node: PlacedNode) -> bool:
     """Whether it is a read, or a copy that the learner did not ask for."""
-    return node.definition is READ or (node.definition is IDENTITY and called(node.call) != "identity")
+    return node.definition is READ or is_handed_on(node)

@@ -15,10 +15,11 @@ from flowlab.engine.values import Array, handed_over
 from flowlab.experiments.declaring import Experiments, button, has_target, trace_method
 from flowlab.experiments.finding import Finding, as_given
 from flowlab.experiments.forms import Setup
-from flowlab.experiments.objective import Index, Objective
+from flowlab.experiments.objective import Objective
 from flowlab.experiments.trends import GradientTrend
 from flowlab.experiments.unrolled_objective import UnrolledObjective, opened_for
 from flowlab.explain.blockers import Blocker, blocker_of
+from flowlab.explain.elements.computation import Index
 from flowlab.explain.naming.names import derivative
 from flowlab.explain.outline.labels import type_word
 from flowlab.explain.places import PlacedNode, iterations_in, original_node

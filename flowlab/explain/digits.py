@@ -64,9 +64,8 @@ def digits_for(
 
 def digits_apart(first: Array, second: Array) -> int:
     """The fewest digits that show two values to differ, if they do."""
-    if first.shape == second.shape and all(
-        x.dtype.kind == "f" and is_written_out(x) for x in (first, second)
-    ):
+    are_short_floats = all(each.dtype.kind == "f" and is_written_out(each) for each in (first, second))
+    if are_short_floats and first.shape == second.shape:
         for digits in range(SIGNIFICANT_DIGITS, MOST_DIGITS + 1):
             if not np.array_equal(_printed(first, digits), _printed(second, digits), equal_nan=True):
                 return digits

@@ -1,6 +1,7 @@
 """A node or a tensor at one place among a run's calls, branches and iterations."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -52,26 +53,26 @@ class PlacedTensor(EagerTensor):
         return self.original.learner_name()
 
 
+@dataclass(eq=False, repr=False)
 class PlacedNode(Node):
     """One run of `original`. That of an outlet, a test or skipped iterations is the holder."""
 
+    original: Node
+    place: Place
+    purpose: Purpose
+    definition: OpDef
     inputs: Sequence[PlacedTensor]
     outputs: Sequence[PlacedTensor]
+    attrs: dict[str, Any]
 
-    def __init__(
-        self,
-        original: Node,
-        place: Place,
-        purpose: Purpose,
-        definition: OpDef,
-        inputs: Sequence[PlacedTensor],
-        outputs: Sequence[PlacedTensor],
-        attrs: dict[str, Any],
-    ) -> None:
-        self.original, self.place, self.purpose = original, place, purpose
-        self.definition, self.inputs, self.outputs, self.attrs = definition, inputs, outputs, attrs
-        self.call, self.gradient_of = original.call, original.gradient_of
-        self.enclosure = original.enclosure
+    def __post_init__(self) -> None:
+        self.call, self.gradient_of = self.original.call, self.original.gradient_of
+        self.enclosure = self.original.enclosure
+
+    @property
+    def outermost(self) -> Node:
+        """The node of the top level that it is, or is inside."""
+        return self.place[0].holder if self.place else self.original
 
     def holds(self, place: Place) -> bool:
         """Whether a place is inside this run of its original."""

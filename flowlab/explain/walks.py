@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+import numpy as np
+
 from flowlab.engine.nodes import Node
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Tensor
@@ -72,3 +74,20 @@ def collected(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
     for key, item in pairs:
         groups[key].append(item)
     return groups
+
+
+def reachable(starts: Iterable[Item], neighbours: Callable[[Item], Iterable[Item]]) -> Iterator[Item]:
+    """The starts and all that they lead to, each once, the nearest first."""
+    pending = list(dict.fromkeys(starts))
+    seen = set(pending)
+    for each in pending:
+        yield each
+        new = [neighbour for neighbour in dict.fromkeys(neighbours(each)) if neighbour not in seen]
+        seen.update(new)
+        pending += new
+
+
+def spread_evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """All of them, or so many at even distances from the first to the last."""
+    picks = np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)
+    return [items[at] for at in picks.tolist()]

@@ -48,12 +48,12 @@ def fields_in(formula: str, node: Node) -> dict[str, Tensor]:
     return {field: tensors[0] for field, tensors in found.items() if len(tensors) == 1}
 
 
-def filled(formula: str, node: Node, spell: Callable[[Tensor], str], upstream: str = "G") -> str:
+def filled(formula: str, node: Node, spell: Callable[[Tensor], str]) -> str:
     """A formula with each operand as `spell` writes it: by name, or as a number."""
 
     def fill(match: re.Match[str]) -> str:
         if match[1] == "g":
-            return upstream
+            return "G"
         texts = [spell(tensor) for tensor in _operands(match[1], node)]
         if not texts:
             return str(node.attrs.get(match[1], match[1]))
@@ -93,10 +93,6 @@ def circled(index: int) -> str:
 def abridged(parts: Sequence[str], most: int) -> str:
     """Bare names in a call: a, b, c, …"""
     return ", ".join(parts if len(parts) <= most + 1 else [*parts[:most], "…"])
-
-
-def run_code(fetches: str, feeds: str, function: str = "sess.run") -> str:
-    return f"{function}({fetches}, {{{feeds}}})" if feeds else f"{function}({fetches})"
 
 
 def separated(items: Iterable[Item], separator: Separator) -> list[Item | Separator]:

@@ -1,20 +1,16 @@
 """What an exercise's judge is made of: run the learner's graph, and say how a value differs."""
 
 import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from types import SimpleNamespace
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from flowlab.engine import nest
-from flowlab.engine.context import context, overriding
 from flowlab.engine.nodes import Operation
 from flowlab.engine.planner import plan
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.run.config import ConfigProto
-from flowlab.engine.run.recording import Run
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import Operand, SymbolicTensor
 from flowlab.messages import say
@@ -101,18 +97,6 @@ def rule_out(fetch: Any, feeds: Mapping[Any, Any], mistaken: Any, complaint: str
     """Name a typical mistake, which is recognised by the value that it gives."""
     actual = evaluate(fetch, feeds)
     require(np.shape(actual) != np.shape(mistaken) or not np.allclose(actual, mistaken), complaint)
-
-
-@contextmanager
-def watching(hear: Callable[[Run], object]) -> Iterator[None]:
-    """Tell `hear` of each run of a session in the block, to see how the learner's function got its result."""
-
-    def add(happening: Any) -> None:
-        if isinstance(happening, Run):
-            hear(happening)
-
-    with overriding(recorders=(*context.recorders, SimpleNamespace(add=add))):
-        yield
 
 
 def expect_nodes(answer: Any, expected: Iterable[Any], *, missing: str, extra: str) -> None:

@@ -48,8 +48,8 @@ def lesson(name: str | int) -> Lesson:
     return Lesson(find_lesson(name))
 
 
-def lesson_exercise(*, solution: str, hints: int = 2) -> Callable[[Judge], Exercise]:
-    """Declare an exercise of the course. For `cut` in `lessons/feeds.py`, the words are `cut_hint1`, ... and
+def lesson_exercise(*, solution: str) -> Callable[[Judge], Exercise]:
+    """Declare an exercise of the course. For `cut` in `lessons/feeds.py`, the words are `cut_hint1`, `cut_hint2` and
     `cut_why` in `messages/learn/lesson_feeds.toml`."""
 
     def decorate(judge: Judge) -> Exercise:
@@ -57,7 +57,7 @@ def lesson_exercise(*, solution: str, hints: int = 2) -> Callable[[Judge], Exerc
         key = f"lesson_{lesson}.{judge.__name__}"
 
         def help() -> Help:
-            return Help([say(f"{key}_hint{number + 1}") for number in range(hints)], say(f"{key}_why"))
+            return Help([say(f"{key}_hint{number}") for number in (1, 2)], say(f"{key}_why"))
 
         return Exercise(judge, solution, help, lesson)
 

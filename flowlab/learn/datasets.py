@@ -55,24 +55,20 @@ def xor(count: int = 200, *, noise: float = 0.03, seed: int = 0) -> Points:
 
 def moons(count: int = 200, *, noise: float = 0.07, seed: int = 0) -> Points:
     """Two half circles that hook into each other."""
-    return _scattered(
-        lambda label, along, _: (1 - 2 * label) * (np.exp(1j * np.pi * along) - 0.5 - 0.25j) / 1.5,
-        2,
-        count,
-        noise,
-        seed,
-    )
+
+    def place(label: Array, along: Array, _: Array) -> Places:
+        return np.asarray((1 - 2 * label) * (np.exp(1j * np.pi * along) - 0.5 - 0.25j) / 1.5)
+
+    return _scattered(place, 2, count, noise, seed)
 
 
 def spiral(count: int = 200, *, classes: int = 2, noise: float = 0.03, seed: int = 0) -> Points:
     """One arm for each class. Each winds once round the middle."""
-    return _scattered(
-        lambda label, along, _: (0.1 + 0.9 * along) * np.exp(2j * np.pi * (along + label / classes)),
-        classes,
-        count,
-        noise,
-        seed,
-    )
+
+    def place(label: Array, along: Array, _: Array) -> Places:
+        return np.asarray((0.1 + 0.9 * along) * np.exp(2j * np.pi * (along + label / classes)))
+
+    return _scattered(place, classes, count, noise, seed)
 
 
 def _scattered(

@@ -1,7 +1,6 @@
 """What a lesson shows between its pictures. Styles are inline, so that an untrusted notebook keeps them."""
 
 import re
-from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
@@ -48,12 +47,6 @@ def table(rows: Iterable[Iterable[str]]) -> str:
     cells = ("".join(f'<td style="text-align:left;font-size:14px">{x}</td>' for x in row) for row in rows)
     body = "".join(f"<tr>{row}</tr>" for row in cells)
     return f'<table style="margin-left:0">{body}</table>'
-
-
-def image(kind: str, content: bytes | str, description: str) -> str:
-    """`content` is the file, or its base 64 as a notebook stores it."""
-    encoded = b64encode(content).decode() if isinstance(content, bytes) else content
-    return f'<img src="data:{escape(kind)};base64,{encoded}" alt="{escape(description)}">'
 
 
 def note(colour: str, heading: str, text: str) -> Notice:

@@ -16,6 +16,7 @@ from flowlab.engine.run.session import Session
 from flowlab.engine.state import Cell, eager_state
 from flowlab.engine.tensors import EagerTensor, Operand, SymbolicTensor, Tensor
 from flowlab.engine.values import Array, Value, to_value
+from flowlab.explain.runs.backpropagation import EveryOp
 from flowlab.explain.runs.rerunning import rerun, unobserved
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.runs.saved_values import values_on_tape
@@ -67,10 +68,8 @@ class SessionProbe:
         return _read(self._nodes, values, self._output, len(points))
 
 
-class FunctionProbe(list[Node]):
+class FunctionProbe(EveryOp):
     """It listens as a tape does while the function runs, and then undoes what the function changed."""
-
-    record = list.append
 
     def __init__(self, function: Callable[[Any], Any], dtype: Any) -> None:
         self._function, self._dtype = function, dtype

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flowlab.engine.values import Array
-from flowlab.learn.notices import BLUE, GREEN, GREY, ORANGE, Notice, image, prose
+from flowlab.learn.notices import BLUE, GREEN, GREY, ORANGE, Notice, prose
 from flowlab.messages import fail, say
+from flowlab.view.markup import image
 
 WIDTH, HEIGHT = 720, 360
 MARGIN = 22  # Above and below the map, for the names of its axes.
@@ -41,11 +42,8 @@ def surface(
     lines, legend = [], []
     for (name, track), (colour, mark) in zip(tracks.items(), STYLES, strict=False):
         spots = pixels(track)
-        shapes += [
-            _line(spots, colour, 1.5),
-            _marks(spots[:1], "○", GREY, 20),
-            _marks(spots[1:], mark, colour, 10),
-        ]
+        start, steps = _marks(spots[:1], "○", GREY, 20), _marks(spots[1:], mark, colour, 10)
+        shapes += [_line(spots, colour, 1.5), start, steps]
         with np.errstate(all="ignore"):
             height = f"{float(loss(track[-1])):.3g}"
         end = "({:.3g}, {:.3g})".format(*np.round(track[-1], 3) + 0.0)
@@ -86,4 +84,4 @@ def _image(shapes: list[str], description: str) -> str:
         f'<text x="{WIDTH}" y="{HEIGHT + 2 * MARGIN - 6}" text-anchor="end">{say("learn.first_number")} →</text>'
         "</g></svg>"
     )
-    return image("image/svg+xml", svg.encode(), description)
+    return str(image(svg, description))

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from html import escape
 from typing import Any
 
-from flowlab.learn.notices import image
 from flowlab.messages import say
+from flowlab.view.markup import data_address, tag
 
 # Three outputs follow each other: the widget, a note, and the picture that a saved notebook keeps. A live
 # widget hides the other two by name. A dead one, for which JupyterLab would show an error, is hidden itself.
@@ -95,5 +95,7 @@ def _as_html(data: dict[str, Any]) -> str:
     if markup := data.get("text/html") or data.get("image/svg+xml"):
         return str(markup)
     text = data.get("text/markdown") or data.get("text/latex") or data.get("text/plain", "")
-    images = (image(kind, data[kind], text) for kind in ("image/png", "image/jpeg") if data.get(kind))
-    return next(images, f"<pre>{escape(text)}</pre>")
+    for kind in ("png", "jpeg"):
+        if content := data.get(f"image/{kind}"):
+            return str(tag("img", src=data_address(content, kind), alt=text))
+    return f"<pre>{escape(text)}</pre>"

@@ -19,8 +19,8 @@ from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.explain.naming.names import own_sites
 from flowlab.explain.naming.targets import target_of
+from flowlab.explain.walks import reachable
 from flowlab.mistakes import reading
-from flowlab.mistakes.walking import reachable
 
 BATCHES = ops.BATCH, ops.PADDED_BATCH
 _PLAIN = {ops.SLICES, ops.RANGE, ops.ZIP, ops.MAP, ops.SHUFFLE, ops.REPEAT, ops.CACHE, ops.PREFETCH}
@@ -69,7 +69,7 @@ class Link:
 
     def upstream(self, *, until: Sequence[OpDef] = ()) -> Iterator["Link"]:
         """This step and those that it reads from, nearest first, stopping short of some ops."""
-        links = reachable(self, lambda link: () if link.definition in until else link.sources)
+        links = reachable([self], lambda link: () if link.definition in until else link.sources)
         return (link for link in links if link.definition not in until)
 
     def nearest(self, *kinds: OpDef, until: Sequence[OpDef] = ()) -> "Link | None":

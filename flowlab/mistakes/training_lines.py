@@ -95,8 +95,4 @@ def _settings(
     visible = [x for x in found if set(use.at(x[1]).enclosing(ast.FunctionDef)) <= set(functions)]
     local = [x for x in visible if use.at(x[1]).enclosing(ast.FunctionDef)]
     limit = running if functions and not local else place  # A function reads a global when it is called.
-    return sorted((x for x in local or visible if _order(x[0]) < _order(limit)), key=lambda x: _order(x[0]))
-
-
-def _order(place: SourcePlace) -> tuple[int, int]:
-    return place.cell or 0, place.line
+    return sorted((x for x in local or visible if x[0].order < limit.order), key=lambda x: x[0].order)

@@ -36,7 +36,7 @@ class Text:
 
     text: Rich
     title: Rich = ""
-    icon: Status | Literal["sum", "gradient", "state", "error"] | None = None
+    icon: Status | Literal["sum", "gradient", "error"] | None = None
     muted: bool = False
 
 
@@ -144,7 +144,6 @@ class Field:
     label: Rich
     value: str = ""
     choices: tuple[tuple[str, str], ...] = ()  # (value, label)
-    multiple: bool = False  # Tick boxes, whose argument is a list.
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,16 @@ class EditableCall:
     result: str = ""
     code: str = ""  # The whole call, for "Copy as code".
 
+    @property
+    def text(self) -> str:
+        """Without its result."""
+        feeds = ", ".join(f"{feed.name}: {feed.text}" for feed in self.feeds)
+        return run_code(self.label, feeds, self.function)
+
+
+def run_code(fetches: str, feeds: str, function: str = "sess.run") -> str:
+    return f"{function}({fetches}, {{{feeds}}})" if feeds else f"{function}({fetches})"
+
 
 @dataclass(frozen=True)
 class SourceSpot:
@@ -149,7 +159,6 @@ class Scene:
     appendix: tuple[Panel, ...] = ()  # At the bottom, as many to a row as fit: the memory plan.
     views: tuple[Button, ...] = ()  # A switch in the header: "The run", "The plan".
     detour: Detour | None = None
-    buttons: tuple[Button, ...] = ()  # In the header: "Let me guess first".
     experiments: tuple[Button, ...] = ()  # Behind the header's "Experiments" button.
     answer: "Callable[[Query], Scene | Aside] | None" = None  # The way to ask Python about it.
     aside: "Aside | None" = None  # Open from the start.
@@ -161,6 +170,5 @@ class Aside:
 
     panel: Panel
     marks: tuple[Mark, ...] = ()
-    step: int | None = None  # Move the explorer to this step.
     question: Question | None = None  # The panel asks this,
     cover: Scene | None = None  # and until it is answered, this picture stands in for the scene's.

@@ -8,9 +8,9 @@ from typing import Any
 
 from nbconvert.filters import ansi2html
 
-from flowlab.learn.notices import image
+from flowlab.view.markup import data_address, image, tag
 
-IMAGES = ("image/png", "image/jpeg", "image/gif")
+IMAGES = ("png", "jpeg", "gif")
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _JUPYTER_WIDGETS = "@jupyter-widgets/controls", "@jupyter-widgets/output"
 
@@ -41,9 +41,11 @@ class Outputs:
             return self.markdown(text)
         plain = data.get("text/plain", "")
         if "image/svg+xml" in data:
-            return image("image/svg+xml", data["image/svg+xml"].encode(), plain)
-        images = (image(kind, data[kind], plain) for kind in IMAGES if kind in data)
-        return next(images, None) or _preformatted(plain)
+            return str(image(data["image/svg+xml"], plain))
+        for kind in IMAGES:
+            if content := data.get(f"image/{kind}"):
+                return str(tag("img", src=data_address(content, kind), alt=plain))
+        return _preformatted(plain)
 
     def _widget(self, model: Mapping[str, Any]) -> str:
         state, kind = model["state"], model["model_name"]
@@ -57,7 +59,7 @@ class Outputs:
                 for at, child in enumerate(children)
             )
         if kind == "ImageModel" and model.get("buffers"):
-            return image(f"image/{state['format']}", model["buffers"][0]["data"], "")
+            return str(tag("img", src=data_address(model["buffers"][0]["data"], state["format"]), alt=""))
         if kind in ("HTMLModel", "HTMLMathModel"):
             return f"<div>{state['value']}</div>"
         parts = state.get("description"), "" if kind == "PasswordModel" else _setting(state)

@@ -14,7 +14,7 @@ from flowlab.explain.outline.ownership import is_housekeeping
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.runs.results import Results
 from flowlab.explain.scenes.graphs import note_scene
-from flowlab.explain.walks import grouped
+from flowlab.explain.walks import grouped, spread_evenly
 from flowlab.explain.wording import code, listed, plain
 from flowlab.messages import say
 from flowlab.scene.blocks import Block, Column, Curve, Query, Table, Text
@@ -76,9 +76,8 @@ class History:
     @cached_property
     def _columns(self) -> list[int]:
         """The runs in the table, evenly spread. A saved file holds these."""
-        runs = list(self._results if len(self._results) <= MOST_COLUMNS else self._working)
-        picks = np.linspace(0, len(runs) - 1, min(len(runs), MOST_COLUMNS)).round().astype(int)
-        return [runs[index] for index in picks]
+        runs = self._results if len(self._results) <= MOST_COLUMNS else self._working
+        return spread_evenly(list(runs), MOST_COLUMNS)
 
     @cached_property
     def _odd(self) -> list[int]:

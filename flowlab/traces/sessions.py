@@ -1,19 +1,28 @@
 """`Session.trace`. The code that explains a run loads with the first trace."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from flowlab.engine.context import context, overriding
+from flowlab.engine.run.recording import Run
 from flowlab.engine.run.session import Session
 
 if TYPE_CHECKING:
     from flowlab.traces.trace import Trace
 
 
-class _Latest:
-    happening: Any = None
+@contextmanager
+def watching(hear: Callable[[Run], object]) -> Iterator[None]:
+    """Tell `hear` of each run of a session in the block."""
 
-    def add(self, happening: Any) -> None:
-        self.happening = happening
+    def add(happening: Any) -> None:
+        if isinstance(happening, Run):
+            hear(happening)
+
+    with overriding(recorders=(*context.recorders, SimpleNamespace(add=add))):
+        yield
 
 
 def trace(
@@ -22,7 +31,7 @@ def trace(
     """Do what `run` does, and return a Trace: the result, what ran, what was pruned and why, and the steps."""
     from flowlab.traces.trace import Trace
 
-    latest = _Latest()
-    with overriding(recorders=(*context.recorders, latest)):
+    runs: list[Run] = []
+    with watching(runs.append):
         self.run(fetches, feed_dict, options, run_metadata)
-    return Trace(latest.happening)
+    return Trace(runs[-1])

@@ -84,9 +84,10 @@ def rich(text: str) -> Markup:
     return Markup("".join(parts) + "".join(f"</{name}>" for name in reversed(opened)))
 
 
-def data_address(content: bytes, kind: str) -> str:
-    """An address that holds an image of this kind, such as "png"."""
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+def data_address(content: bytes | str, kind: str) -> str:
+    """An address that holds an image of this kind, such as "png". Text is base 64 already, as in a notebook."""
+    encoded = content if isinstance(content, str) else base64.b64encode(content).decode()
+    return f"data:image/{kind};base64,{encoded}"
 
 
 def image(svg: str, alt: str, **attributes: Any) -> Markup:

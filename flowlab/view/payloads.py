@@ -53,9 +53,8 @@ def graph(
     shown, holders = placement.folded, partial(placed.typesetter.shelf.holders, scene.workbook)
     nodes = [shown.nodes[name] for name in placement.reading_order()]
     values = {each.id: each.value for node in nodes for each in node.outputs if each.id not in secret}
-    boxed = (
-        shown.contents if scene.beside or scene.appendix else {}
-    )  # Only lines that point at nodes need it.
+    # Only lines that point at nodes need it.
+    boxed = shown.contents if scene.beside or scene.appendix else {}
     return {
         "svg": live_svg(diagram, placement, clock, marks),
         "wideSvg": widened and live_svg(diagram, widened, clock, marks),
@@ -85,7 +84,7 @@ def aside(aside: Aside, placed: PlacedScene) -> Json:
         question = question_json(aside.question, placed.typesetter)
         return {"html": question.pop("html"), "question": question, "secret": True}
     secret = any(mark.hides for mark in aside.marks)
-    return {"html": frame.aside_html(aside.panel, placed.typesetter), "step": aside.step, "secret": secret}
+    return {"html": frame.aside_html(aside.panel, placed.typesetter), "secret": secret}
 
 
 def _words() -> dict[str, str]:

@@ -52,12 +52,8 @@ class PlacedScene:
     def widened(self, index: int, folded: Collection[str]) -> PlacedGraph | None:
         """The graph for a wide window, if it can then have fewer rows, or its sections side by side."""
         usual = self.placement(index, folded)
-        if (
-            not usual.rows[1:]
-            or usual.is_abreast
-            or self.scene.beside
-            or len(usual.folded.nodes) > MOST_REWRAPPED
-        ):
+        is_large = len(usual.folded.nodes) > MOST_REWRAPPED
+        if not usual.rows[1:] or usual.is_abreast or self.scene.beside or is_large:
             return None
         wide = self._place(index, folded, WIDE_WINDOW, None)
         return wide if wide.is_abreast or len(wide.rows) < len(usual.rows) else None
@@ -83,15 +79,10 @@ def fitted(
     """The scene, placed. Too large a graph has all its groups folded, or gives way to a refusal."""
     if scene.diagram is None:
         return PlacedScene(scene, what_if)
-    groups = scene.diagram.groups
-    for choice in (
-        folded_at_first(scene.diagram) if folded is None else folded,
-        {each.id for each in groups},
-    ):
-        diagram = replace(
-            scene.diagram, groups=tuple(replace(each, folded=each.id in choice) for each in groups)
-        )
-        placed = PlacedScene(replace(scene, diagram=diagram), what_if)
+    wanted = folded_at_first(scene.diagram) if folded is None else folded
+    for choice in wanted, {each.id for each in scene.diagram.groups}:
+        groups = tuple(replace(each, folded=each.id in choice) for each in scene.diagram.groups)
+        placed = PlacedScene(replace(scene, diagram=replace(scene.diagram, groups=groups)), what_if)
         try:
             placed.placement(0, choice, previous)
         except TooLarge:

@@ -9,11 +9,6 @@ from flowlab.messages import fail
 def plan_source(session: Session, fetches: Any, feed_dict: Any = None) -> str:
     """The source of the function that `session.run(fetches, feed_dict)` becomes when it is repeated. Nothing runs."""
     if not isinstance(session, Session):
-        raise fail(
-            TypeError,
-            "session.bad_argument",
-            argument="session",
-            wanted="Session",
-            given=type(session).__name__,
-        )
+        given = type(session).__name__
+        raise fail(TypeError, "session.bad_argument", argument="session", wanted="Session", given=given)
     return session.plan(fetches, feed_dict).source

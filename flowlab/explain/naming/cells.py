@@ -32,7 +32,7 @@ class _Counter:
 
 def follow_cells() -> None:
     """Keep `hooks.cell` current, if this is an IPython kernel."""
-    shell = _shell()
+    shell = running_shell()
     if shell is not None and hooks.cell is None:
         counter = _Counter(shell)
         shell.events.register("pre_run_cell", counter.begin)
@@ -47,7 +47,7 @@ def superseded(cells: set[int]) -> set[int]:
 
 def cell_that_defined(code: CodeType, running: int | None) -> int | None:
     """The number of the cell that holds some code, or None for a file. `running` is the cell that ran it."""
-    shell = _shell()
+    shell = running_shell()
     number = _last_run(shell, code.co_filename) if shell else None
     if number is None:
         return None
@@ -71,5 +71,5 @@ def _last_run(shell: Any, filename: str) -> int | None:
     return hooks.cell
 
 
-def _shell() -> Any:
+def running_shell() -> Any:
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None

@@ -25,6 +25,7 @@ from flowlab.messages import say
 from flowlab.ops.variables.access import READ
 from flowlab.ops.variables.variable import Variable
 from flowlab.scene.numbers import number, shorten
+from flowlab.scene.values import nested_text
 
 LONGEST_EXPRESSION = 40
 STAGED = "if", "while", "for"  # What the calls are called that AutoGraph makes for statements.
@@ -119,11 +120,9 @@ def is_returned(*things: Tensor | Node) -> bool:
 def literal(value: Any) -> str:
     """A constant, as it might have been typed."""
     array = np.asarray(value)
-    if array.ndim == 0:
-        return number(array)
-    if array.ndim == 1 and array.size <= 6:
-        return f"[{', '.join(map(number, array))}]"
-    return "[…]" if array.size > 6 else shorten(str(array.tolist()), LONGEST_EXPRESSION)
+    if array.size > 6:
+        return "[…]"
+    return nested_text(array, number) if array.ndim < 2 else shorten(str(array.tolist()), LONGEST_EXPRESSION)
 
 
 def expression(call: Call | None) -> str:

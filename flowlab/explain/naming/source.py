@@ -46,6 +46,11 @@ class SourcePlace(NamedTuple):
             return say("source.cell", cell=self.cell)
         return say("source.unknown") if self.file.startswith("<") else PurePath(self.file).name
 
+    @property
+    def order(self) -> tuple[int, int]:
+        """A key that sorts the lines of a file, or of a notebook, as they were run."""
+        return self.cell or 0, self.line
+
     def __str__(self) -> str:
         return say("source.line", heading=self.heading, line=self.line)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from flowlab.explain.naming.cells import superseded
 from flowlab.explain.outline.units import Outline, Unit
+from flowlab.explain.walks import reachable
 
 
 def leftovers(outline: Outline, in_use: Iterable[Unit] = ()) -> set[Unit]:
@@ -20,14 +21,10 @@ def leftovers(outline: Outline, in_use: Iterable[Unit] = ()) -> set[Unit]:
             return False
         return latest[names[unit]] == cells[unit] if unit in names else unit not in outline.used
 
-    needed: set[Unit] = set()
-    pending = [*in_use, *filter(is_current, outline.units)]
-    while pending:
-        unit = pending.pop()
-        if unit not in needed:
-            needed.add(unit)
-            if unit.role != "housekeeping":  # An initializer takes in every variable, old or new.
-                pending += outline.prerequisites(unit)
-    unneeded = set(outline.units) - needed
+    def needs(unit: Unit) -> list[Unit]:
+        """An initializer takes in every variable, old or new."""
+        return [] if unit.role == "housekeeping" else outline.prerequisites(unit)
+
+    unneeded = set(outline.units).difference(reachable([*in_use, *filter(is_current, outline.units)], needs))
     newest = max(cells.values())
     return {unit for unit in unneeded if cells.get(unit, newest) != newest}

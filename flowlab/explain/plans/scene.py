@@ -17,10 +17,10 @@ from flowlab.explain.plans.marks import verdicts
 from flowlab.explain.plans.memory import MEASURE, memory_panel
 from flowlab.explain.plans.outlined_plan import OutlinedPlan
 from flowlab.explain.plans.steps import overview, reasons, steps_of, transfer_texts
-from flowlab.explain.wording import abridged, code, run_code
+from flowlab.explain.wording import abridged, code
 from flowlab.messages import say
 from flowlab.scene.blocks import Block, Button, CodeLine, CodeListing, Details, Form, Panel, Query, Text
-from flowlab.scene.scene import Aside, Detour, Scene
+from flowlab.scene.scene import Aside, Detour, Scene, run_code
 
 OPEN = "open_plan"
 SHOW_PLAN = "show_plan"

@@ -15,9 +15,9 @@ from flowlab.explain.runs.turn_names import guises
 def drawn_id(thing: Tensor | Node, outlined: OutlinedRun) -> str | None:
     """One that was written once and ran many times is drawn as it ran last, unless it has a place."""
     outline, results = outlined.outline, outlined.results
-    unit = outline.unit_of.get(thing) if isinstance(thing, Node) else None
-    found = outline.id_of(thing) if isinstance(thing, Tensor) else unit.id if unit else None
-    if found:
+    if isinstance(thing, Node) and thing in outline.unit_of:
+        return outline.unit_of[thing].id
+    if isinstance(thing, Tensor) and (found := outline.id_of(thing)):
         return found
     if not isinstance(results, OpenedResults):
         return drawn_id(thing.original, outlined) if isinstance(thing, PlacedNode | PlacedTensor) else None

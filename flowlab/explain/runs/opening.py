@@ -1,7 +1,6 @@
 """A run's results with its loops, branches and calls opened, so that their insides are drawn and stepped through."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
@@ -27,7 +26,7 @@ from flowlab.explain.runs.saved_values import (
 )
 from flowlab.explain.runs.splicing import spliced
 from flowlab.explain.runs.unrolling import Unrolled
-from flowlab.explain.walks import makers, tensors_of, with_insides
+from flowlab.explain.walks import collected, makers, tensors_of, with_insides
 
 MOST_DRAWN = 4000  # Nodes from inside, literals included.
 # The most iterations that a loop shows whole, and how many a longer one keeps at each end. The first that fits.
@@ -170,8 +169,5 @@ def _own(tensor: Tensor) -> Tensor:
 
 def _standing_for(forward: Sequence[Node], tidied: Sequence[PlacedNode]) -> dict[Node, list[Node]]:
     """For each node of the top level that is not drawn as it was, those that are drawn instead."""
-    found = defaultdict[Node, list[Node]](list)
-    for node in tidied:
-        outermost = node.place[0].holder if node.place else node.original
-        found[outermost].append(outermost if is_unchanged(node) else node)
+    found = collected((node.outermost, node.original if is_unchanged(node) else node) for node in tidied)
     return {node: found[node] for node in forward if found[node] != [node]}

@@ -16,11 +16,11 @@ from flowlab.explain.naming.names import call_of, name_of
 from flowlab.explain.outline.glyphs import shape_text
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
 from flowlab.explain.scenes.overview import leftover_note, tally
-from flowlab.explain.wording import code, listed, run_code
+from flowlab.explain.wording import code, listed
 from flowlab.messages import say
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.scene.blocks import Block, Column, Panel, Row, Table, Text
-from flowlab.scene.scene import Scene
+from flowlab.scene.scene import Scene, run_code
 
 MOST_UNFOLDED = 80  # Gradient nodes. More than this start as one node.
 MOST_VARIABLES = 40

@@ -15,10 +15,9 @@ from flowlab.engine.values import Array
 from flowlab.explain.naming.names import derivative, name_of, naming
 from flowlab.explain.naming.source import syntax_of
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
-from flowlab.explain.wording import run_code
 from flowlab.messages import say
 from flowlab.scene.numbers import exact, shorten
-from flowlab.scene.scene import EditableCall, Feed
+from flowlab.scene.scene import EditableCall, Feed, run_code
 from flowlab.scene.values import nested_text
 
 MOST_TYPED = 16  # The most numbers that a feed's box spells out.
@@ -63,11 +62,6 @@ def step_heading(run: Run, occasion: Occasion, outlined: OutlinedRun) -> tuple[s
     when = say(f"models.{key}", epoch=occasion.epoch, batch=occasion.batch)
     numbers = [f"`{outlined.name(each)} = {outlined.spelt(each)}`" for each in chief if each.dims == ()]
     return call, ": ".join([when, *numbers[:1]])
-
-
-def call_text(call: EditableCall) -> str:
-    feeds = ", ".join(f"{feed.name}: {feed.text}" for feed in call.feeds)
-    return run_code(call.label, feeds, call.function) + (f" → {call.result}" if call.result else "")
 
 
 def result_text(run: Run) -> str:

@@ -12,7 +12,7 @@ from flowlab.explain.diagram.plain_text import as_text
 from flowlab.explain.runs.outlined import OutlinedRun
 from flowlab.explain.runs.recorded import RecordedRun
 from flowlab.explain.scenes.overview import gradients_found, overview, tally
-from flowlab.explain.scenes.run_header import call_text, header_of, result_text, step_heading
+from flowlab.explain.scenes.run_header import header_of, result_text, step_heading
 from flowlab.explain.sheets.workbook import RunWorkbook
 from flowlab.explain.steps.memory import memory_of
 from flowlab.explain.steps.numbered import Numbered
@@ -44,7 +44,8 @@ def _run_scene(run: Run, recorded: RecordedRun, series: Mapping[int, Series] | N
         scene = replace(scene, title=code(heading))
     else:
         call = header_of(run, outlined)
-        scene, heading = replace(scene, call=call), call_text(call)
+        heading = f"{call.text} → {call.result}" if call.result else call.text
+        scene = replace(scene, call=call)
     if run.error is not None and scene.overview is not None:
         error = Text(str(run.error), type(run.error).__name__, "error")
         panel = replace(scene.overview, title=say("runs.failed"), blocks=(error, *scene.overview.blocks))

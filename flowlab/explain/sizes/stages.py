@@ -158,10 +158,9 @@ class Stages:
         if maker is None or position >= len(maker.inputs):
             return []
         start = self.routes.origin(maker.inputs[position])
-        is_known = start.key in self.routes.backward.totals
-        return (
-            [SizeStage(self._outlined.name(original_tensor(start)), [start], set(), -1)] if is_known else []
-        )
+        if start.key not in self.routes.backward.totals:
+            return []
+        return [SizeStage(self._outlined.name(original_tensor(start)), [start], set(), -1)]
 
     def _state_names(self, states: dict[int, Tensor]) -> dict[int, str]:
         """As they are drawn. If any is not, or is drawn as an expression, all go by one name and their turns."""

@@ -10,11 +10,12 @@ import numpy as np
 from flowlab.engine.graph import Graph
 from flowlab.engine.run.recording import Run
 from flowlab.engine.tensors import SymbolicTensor
-from flowlab.learn.checks import expect_run, only, require, watching
+from flowlab.learn.checks import expect_run, only, require
 from flowlab.learn.course import lesson_exercise
 from flowlab.learn.datasets import digits
 from flowlab.learn.exercises import Achieved
 from flowlab.messages import say
+from flowlab.traces.sessions import watching
 
 HELD_OUT = 397
 GOOD_ENOUGH = 0.95

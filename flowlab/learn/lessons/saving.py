@@ -6,10 +6,11 @@ from typing import Any
 
 from flowlab.engine.planner import ancestors
 from flowlab.engine.run.session import Session
-from flowlab.learn.checks import expect, expect_run, operation_of, require, watching
+from flowlab.learn.checks import expect, expect_run, operation_of, require
 from flowlab.learn.course import lesson_exercise
 from flowlab.messages import say
 from flowlab.saving.checkpoints import load_variable
+from flowlab.traces.sessions import watching
 
 
 @lesson_exercise(

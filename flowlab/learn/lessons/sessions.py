@@ -10,9 +10,10 @@ import numpy as np
 from flowlab.engine import nest
 from flowlab.engine.run.recording import Run
 from flowlab.engine.run.session import Session
-from flowlab.learn.checks import expect, operation_of, require, session_for, spelt, watching
+from flowlab.learn.checks import expect, operation_of, require, session_for, spelt
 from flowlab.learn.course import lesson_exercise
 from flowlab.messages import say
+from flowlab.traces.sessions import watching
 
 ROLLS = 5000
 WAYS = np.array([1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1])  # In which two dice make each total from 2 to 12.

@@ -105,7 +105,7 @@ def conclude(diagnosis: Diagnosis) -> None:
     is_run = diagnosis.stage == "running"
     own = clue(diagnosis.call, "ran" if is_run else "yours")
     others = [x.respelt(diagnosis.frame) for x in distinct([*own, *diagnosis.clues])[len(own) : _MOST_CLUES]]
-    diagnosis.clues = [*sorted(others, key=lambda each: (each.place.cell or 0, each.place.line)), *own]
+    diagnosis.clues = [*sorted(others, key=lambda each: each.place.order), *own]
     vars(error)["diagnosis"] = diagnosis
     message = " ".join(filter(None, (diagnosis.text, diagnosis.fix)))
     # A message about a name quotes it as it was typed.

@@ -13,12 +13,12 @@ from flowlab.engine.primitives import CONST
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.explain.naming.names import STAGED, called, is_learners_own, name_of, path_in_result
+from flowlab.explain.walks import reachable
 from flowlab.explain.wording import listed
 from flowlab.mistakes import reading
 from flowlab.mistakes.clues import clue
 from flowlab.mistakes.diagnosis import Diagnosis
 from flowlab.mistakes.errors import weights
-from flowlab.mistakes.walking import reachable
 from flowlab.ops.arrays.joining import PACK
 from flowlab.ops.arrays.reshaping import RESHAPE
 from flowlab.ops.linalg.matrix_product import MAT_MUL
@@ -83,7 +83,7 @@ def _is_inner(tensor: Tensor) -> bool:
 
 def _sources(tensor: SymbolicTensor) -> Iterator[SymbolicTensor]:
     """The learner's own arrays that a tensor is made from, the nearest first."""
-    for x in filter(_is_learners, reachable(tensor, lambda x: () if _is_learners(x) else _before(x))):
+    for x in filter(_is_learners, reachable([tensor], lambda x: () if _is_learners(x) else _before(x))):
         if x.dims != () and x.op.definition is not CONST or path_in_result(x) is not None and x.dims:
             yield x
 

@@ -166,9 +166,8 @@ class Attempt:
         match self.written.node:
             case ast.Call(func=callee, args=args, keywords=keywords) as node:
                 is_object = not is_a(reading.value_of(callee, self.frame), "function")
-                is_own = (is_object and self.verb == "__call__") or reading.word_of(node).startswith(
-                    self.verb
-                )
+                is_named = reading.word_of(node).startswith(self.verb)
+                is_own = is_named or (is_object and self.verb == "__call__")
                 if is_own and not any(isinstance(each, ast.Starred) for each in args):
                     return self._bound(args, {each.arg: each.value for each in keywords}).get(parameter)
         return None
@@ -199,7 +198,7 @@ class Attempt:
         name = self.written.as_operand(node)
         found = self.written.assignments(name)
         here = self.written.place(self.written.node)
-        earlier = [place for place, _ in found if (place.cell or 0, place.line) < (here.cell or 0, here.line)]
+        earlier = [place for place, _ in found if place.order < here.order]
         clues = clue(earlier[-1], "made", name=name) if earlier else []
         is_quotable = len(name) <= _LONGEST_NAME and "`" not in name
         return Data(name if is_quotable else fallback, shape, values, clues)

@@ -16,7 +16,6 @@ from flowlab.explain.naming.names import function_word, name_of
 from flowlab.messages import say
 from flowlab.mistakes import operands, reading, when
 from flowlab.mistakes.clues import Clue, made
-from flowlab.mistakes.walking import reachable
 from flowlab.mistakes.warning import warn
 from flowlab.ops.math.arithmetic import MUL
 from flowlab.ops.math.casting import CAST
@@ -36,11 +35,8 @@ _ON_PURPOSE = ("expand_dims", "slice", "reshape", "transpose")  # What makes a c
 def suspects(nodes: Sequence[Node]) -> Iterator[Node]:
     """The forward ops that pair two tensors whose shapes differ, or are not known."""
     for node in nodes:
-        if (
-            (node.has("compares") or node.definition is MUL)
-            and len(node.inputs) == 2
-            and not node.gradient_of
-        ):
+        is_pairing = node.has("compares") or node.definition is MUL
+        if is_pairing and len(node.inputs) == 2 and not node.gradient_of:
             x, y = (each.dims for each in node.inputs)
             if () not in (x, y) and (x != y or x is None):
                 yield node
@@ -96,7 +92,7 @@ def _ends_in_a_total(node: Node, users: dict[int, list[Node]]) -> bool:
         result = maker.outputs[0]
         return result.users if isinstance(result, SymbolicTensor) else users.get(result.key, ())
 
-    following = reachable(node, lambda each: filter(_is_elementwise, users_of(each)))
+    following = walks.reachable([node], lambda each: filter(_is_elementwise, users_of(each)))
     return any(user.has("totals") and not user.gradient_of for each in following for user in users_of(each))
 
 

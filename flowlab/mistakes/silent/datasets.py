@@ -220,11 +220,8 @@ def _augments(link: Link) -> bool:
 @when.pass_begins
 def check_mixing(start: Node, dataset: Link) -> None:
     """Examples that are stored class by class, and a shuffle that cannot mix the classes."""
-    chain = [
-        link
-        for link in dataset.upstream()
-        if link.definition not in (ops.MAP, ops.PREFETCH, ops.REPEAT, ops.CACHE)
-    ]
+    in_order = ops.MAP, ops.PREFETCH, ops.REPEAT, ops.CACHE
+    chain = [link for link in dataset.upstream() if link.definition not in in_order]
     batches, shuffles = ([x for x in chain if x.definition in kinds] for kinds in (BATCHES, [ops.SHUFFLE]))
     if len(chain) != 3 or len(batches) != 1 or len(shuffles) != 1 or chain[-1].definition is not ops.SLICES:
         return

@@ -11,8 +11,8 @@ from flowlab.engine.nodes import Operation
 from flowlab.engine.origins.calls import Call, current_call
 from flowlab.engine.planner import Plan
 from flowlab.engine.run.session import Session
-from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.naming.names import naming
+from flowlab.explain.walks import grouped
 from flowlab.messages import say
 from flowlab.mistakes import loops, reading, when
 from flowlab.mistakes.call_stack import call_now
@@ -37,10 +37,7 @@ def _parts(op: Operation, plan: Plan) -> frozenset[int]:
 @when.planned
 def check_one_run(session: Session, plan: Plan, given: Sequence[Any]) -> None:
     """Two calls of `get_next`, one for the examples and one for the labels."""
-    by_iterator: dict[SymbolicTensor, list[Operation]] = {}
-    for op in _get_nexts(plan):
-        by_iterator.setdefault(op.inputs[0], []).append(op)
-    for ops in by_iterator.values():
+    for ops in grouped(_get_nexts(plan), lambda op: op.inputs[0]).values():
         for first, second in combinations(ops[:3], 2):
             parts = _parts(first, plan), _parts(second, plan)
             if all(parts) and not parts[0] & parts[1]:

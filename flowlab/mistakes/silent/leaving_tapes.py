@@ -55,9 +55,8 @@ def _steps_out(
             parts = (part for each in given for part in ast.walk(each))
             if way and any(part in expressions or reading.is_one_of(part, names) for part in parts):
                 user = step.enclosing(ast.stmt, ast.Compare)[0]
-                if way == "assignment" or not isinstance(
-                    user, ast.Expr | ast.Compare
-                ):  # Not logged or tested.
+                is_logged_or_tested = isinstance(user, ast.Expr | ast.Compare)
+                if way == "assignment" or not is_logged_or_tested:
                     yield step, way
 
 

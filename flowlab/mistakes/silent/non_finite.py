@@ -23,13 +23,13 @@ from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
 from flowlab.engine.values import Value
 from flowlab.explain.naming.names import function_word, name_of
 from flowlab.explain.naming.source import learner_sites
+from flowlab.explain.walks import reachable
 from flowlab.messages import say
 from flowlab.mistakes import loops, operands, reading, when
 from flowlab.mistakes.call_stack import call_now
 from flowlab.mistakes.clues import clue
 from flowlab.mistakes.silent import single_ops
 from flowlab.mistakes.training_lines import training_clues
-from flowlab.mistakes.walking import reachable
 from flowlab.mistakes.warning import warn
 from flowlab.ops.math.powers import EXP, EXPM1, LOG, LOG1P, POW, RSQRT, SIGMOID, SQRT
 from flowlab.ops.math.reductions import MEAN
@@ -184,7 +184,9 @@ def gets_out(tensor: Tensor, plan: Plan, *, is_nan: bool) -> bool:
     def passing(x: SymbolicTensor) -> list[Operation]:
         return [op for op in x.users if op in running and not _may_mask(op, x, is_nan)]
 
-    for x in reachable(tensor, lambda x: (y for op in passing(x) for y in op.outputs if y.dtype.is_floating)):
+    for x in reachable(
+        [tensor], lambda x: (y for op in passing(x) for y in op.outputs if y.dtype.is_floating)
+    ):
         is_handled = any(op in running and _may_mask(op, x, is_nan) for op in x.users)
         if (x in plan.fetches and not is_handled) or any(op.effect == "writes" for op in passing(x)):
             return True

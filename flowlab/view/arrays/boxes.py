@@ -42,9 +42,8 @@ def describe_cell(value: Any, scale: float) -> ShadedNumber:
     if value.dtype.kind in "if" and is_masked(float(value), scale):
         return ShadedNumber(text, full, "fl-shade", 0.0, False)
     strength = 0.08 + 0.34 * min(1.0, abs(value.item()) / (scale or 1.0))
-    return ShadedNumber(
-        text, full, "fl-shade", round(strength, 2), value.dtype.kind != "c" and bool(value < 0)
-    )
+    is_negative = value.dtype.kind != "c" and bool(value < 0)
+    return ShadedNumber(text, full, "fl-shade", round(strength, 2), is_negative)
 
 
 def cell_figure(
@@ -87,21 +86,16 @@ class NestedBoxes:
         shown = self._shown[axis]
         parts = [self._box((*index, at), width - 2 * PADDING) for at in shown]
         names = [self._labels[axis][at] for at in shown] if axis in self._labels else []
+        named = zip(names, parts, strict=True)
         if depth > 2:
-            titles = (
-                f"{[*index, at]} {name}".rstrip() for at, name in zip_longest(shown, names, fillvalue="")
-            )
+            pairs = zip_longest(shown, names, fillvalue="")
+            titles = (f"{[*index, at]} {name}".rstrip() for at, name in pairs)
             parts = [down([label(title), part], 0) for title, part in zip(titles, parts, strict=True)]
         elif names and depth == 2:
             room = max(map(code_width, names)) + 4
-            parts = [
-                across([_name(name, room, part.height), part], 2)
-                for name, part in zip(names, parts, strict=True)
-            ]
+            parts = [across([_name(name, room, part.height), part], 2) for name, part in named]
         elif names and not any(index[-1:]):  # Over the first row.
-            parts = [
-                down([_name(name, part.width, 16), part], 0) for name, part in zip(names, parts, strict=True)
-            ]
+            parts = [down([_name(name, part.width, 16), part], 0) for name, part in named]
         if len(shown) < self._array.shape[axis]:
             parts.insert(max(1, len(parts) - 1), _ellipsis(depth, parts[0]))
         if depth > 2:

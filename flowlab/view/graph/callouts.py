@@ -45,15 +45,11 @@ def draw_spur_tags(
             yield write(x + size[0] / 2 + BESIDE, y, shorten(part.name, LONGEST_NAME), "dimensions", "start")
         elif room and share:
             size, step, waiting = tags.size(share.value), share.step, [(clock.first_backward, share.step - 1)]
-            x, y, is_hidden = (
-                centre[0] + room.right - size[0] / 2,
-                centre[1] + room.middle[1],
-                tensor in hidden,
-            )
+            x, y = centre[0] + room.right - size[0] / 2, centre[1] + room.middle[1]
+            is_hidden = tensor in hidden
             unknown, is_plain = tags.unknown_gradient(size), not tags.is_grid(share.value)
-            look = clock.styled(
-                "tag", "share", is_plain and "gradient", "backward", solid=at(step) * is_plain
-            )
+            solid = at(step) * is_plain
+            look = clock.styled("tag", "share", is_plain and "gradient", "backward", solid=solid)
             known = moved(x, y, tags.gradient_tag(share.value), **look)
         else:
             continue

@@ -9,7 +9,7 @@ from flowlab.scene.numbers import shorten
 from flowlab.view.graph.wires import wire_tone
 from flowlab.view.layout import node_sizes
 from flowlab.view.layout.node_sizes import Label, NodeFootprint
-from flowlab.view.markup import Markup, classes, join, tag
+from flowlab.view.markup import Json, Markup, classes, join, tag
 from flowlab.view.signs import glyphs, tags
 from flowlab.view.step_markup import Clock, at, before, since
 from flowlab.view.svg import charts
@@ -44,21 +44,17 @@ def draw_node(footprint: NodeFootprint, setting: Setting) -> Markup:
     )
     ring = glyphs.ring(node, 7) if node.fetched and node.kind != "summary" else None
     glyph, named = tag("g", glyphs.draw(node, opens=setting.opens), ring, **look), node_sizes.title(node)
+    handle: Json = {"data_id": node.id, "data_folds": setting.opens}
+    ringed = [mark for mark in own_marks[:1] if not mark.steps]
     return join(
         [_stem(node, label, setting) for label in footprint.labels],
-        tag("g", glyph, data_id=node.id, data_folds=setting.opens)
-        if setting.interactive
-        else tag("g", glyph),
+        tag("g", glyph, **handle if setting.interactive else {}),
         write(0, -glyphs.size(node)[1] / 2 - 14, named, "name") if named else None,
         notes,
         [moved(label.x, label.y, _label(node, label, setting)) for label in footprint.labels],
         _written(footprint, clock),
         _now(footprint, setting, None if own_marks else footprint.now),
-        [
-            tag("g.marked", glyphs.ring(node, 9), class_=classes(mark.tone))
-            for mark in own_marks[:1]
-            if not mark.steps
-        ],
+        [tag("g.marked", glyphs.ring(node, 9), class_=classes(mark.tone)) for mark in ringed],
     )
 
 

@@ -16,14 +16,9 @@ def draw_edges(placement: PlacedRow, routing: Routing, clock: Clock, marks: Sequ
     folded = placement.folded
     marked = {(mark.on, folded.shown_by.get(mark.to)): mark for mark in marks if mark.to is not None}
     lines = []
-    for route in sorted(
-        routing.edges, key=lambda each: folded.nodes[each.edge.target].status not in glyphs.PRUNED
-    ):
-        edge, source, target = (
-            route.edge,
-            folded.source_of(route.edge.source),
-            folded.nodes[route.edge.target],
-        )
+    for route in sorted(routing.edges, key=lambda each: _is_live(each, placement)):
+        edge = route.edge
+        source, target = folded.source_of(edge.source), folded.nodes[edge.target]
         ends = [target] if any(output.fed for output in source.outputs) else [target, source]
         idle = next((end.status for end in ends if end.status in glyphs.PRUNED), None)
         line, length = routing.through(route.shaft), -route.heading * ARROW
@@ -46,13 +41,11 @@ def draw_branches(placement: PlacedRow, found: list[WireRoute], clock: Clock) ->
     """A dot wherever the uses of one tensor part, or ⊕ where their gradients add up."""
     parts = []
     for uses in fan_outs(found):
-        live = [each for each in uses if placement.folded.nodes[each.edge.target].status not in glyphs.PRUNED]
+        live = [each for each in uses if _is_live(each, placement)]
         tone = wire_tone(placement.folded.nodes[live[0].edge.target]) if live else "pruned"
         for (x, y), branches in partings(uses).items():
             parts.append(disc(x, y, 3, "ink", tone))
-            steps = [
-                [each.edge.gradient.step for each in branch if each.edge.gradient] for branch in branches
-            ]
+            steps = [[use.edge.gradient.step for use in branch if use.edge.gradient] for branch in branches]
             if (firsts := [min(each) for each in steps if each])[1:]:
                 x += 0 if any(each.upright for each in uses) else 2
                 parts.append(clock.during(since(min(firsts)), plus(x, y)))
@@ -79,9 +72,8 @@ def draw_writes(placement: PlacedRow, routing: Routing, clock: Clock) -> Markup:
     for name, each in placement.footprints.items():
         if each.written and name not in drawn:
             x, y = placement.centre(name)
-            lines.append(
-                _double_line(placement, name, outline("M", x + each.written.left, y + each.under), clock)
-            )
+            start = outline("M", x + each.written.left, y + each.under)
+            lines.append(_double_line(placement, name, start, clock))
     return join(lines)
 
 
@@ -96,9 +88,11 @@ def wire_tone(node: DiagramNode) -> str:
 def _double_line(placement: PlacedRow, variable: str, start: str, clock: Clock) -> Markup:
     """Finish the line, under the variable and up into it."""
     x, tip = placement.centre(variable)[0], placement.glyph(variable).bottom
-    line, written = (
-        f"{start} {outline('H', x + 8, 'q-8 0-8-8V', tip + 6)}",
-        placement.folded.nodes[variable].write,
-    )
+    line = f"{start} {outline('H', x + 8, 'q-8 0-8-8V', tip + 6)}"
+    written = placement.folded.nodes[variable].write
     look = clock.styled("state", ahead=before(written.step if written else None))
     return tag("g", double_line(line), path("M", x, tip, "l-4.5 8h9z", style="ink"), **look)
+
+
+def _is_live(route: WireRoute, placement: PlacedRow) -> bool:
+    return placement.folded.nodes[route.edge.target].status not in glyphs.PRUNED

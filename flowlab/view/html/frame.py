@@ -27,17 +27,12 @@ def live_card(scene: Scene, typesetter: Typesetter) -> Markup:
     right = icon_button("panRight", "next", "view.pan_right", "pan")
     canvas = tag("div.canvas", tag("div.viewport"), tag("div.zoom", zoom), left, right)
     experiments = [guess_button(scene, in_header=False), *map(typesetter.button, scene.experiments)]
+    label = say("view.experiments")
     what_if = [tag("span.note", say("view.what_if")), button("reset", say("view.reset"), "link")]
     close = button("closeAside", "×", "square", "close", label=say("view.close"))
     return join(
         header(scene, typesetter),
-        tag(
-            "div.band.form.experiments",
-            experiments,
-            role="group",
-            aria_label=say("view.experiments"),
-            hidden=True,
-        ),
+        tag("div.band.form.experiments", experiments, role="group", aria_label=label, hidden=True),
         tag("div.band.form.what-if", what_if, hidden=True),
         _hiders(scene),
         tag("div.band.message", role="status", hidden=True),
@@ -88,10 +83,8 @@ def _hiders(scene: Scene) -> Markup:
     }
     names = filter(panels.get, panels)
     buttons = [button("hide", say(f"hiding.{name}"), data_panel=name, aria_pressed="false") for name in names]
-    words, close = (
-        tag("span.note", say("hiding.hide")),
-        button("hiders", "×", "square", label=say("view.close")),
-    )
+    words = tag("span.note", say("hiding.hide"))
+    close = button("hiders", "×", "square", label=say("view.close"))
     return tag("div.band.hiders", words, buttons, close, role="group", aria_label=say("hiding.choose"))
 
 
@@ -102,9 +95,8 @@ def _with_python(scene: Scene, typesetter: Typesetter, graph: Markup | None) -> 
 
 
 def _appendix(scene: Scene, typesetter: Typesetter) -> Markup | None:
-    return unless_empty(
-        "div.section.appendix", [tag("div.stack", typesetter.panel(each)) for each in scene.appendix]
-    )
+    panels = [tag("div.stack", typesetter.panel(each)) for each in scene.appendix]
+    return unless_empty("div.section.appendix", panels)
 
 
 def _history(scene: Scene, typesetter: Typesetter) -> Markup | None:

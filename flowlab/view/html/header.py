@@ -25,7 +25,7 @@ def header(scene: Scene, typesetter: Typesetter) -> Markup | None:
     # The switches need the room more than the summary does, which the overview repeats.
     crowded = typesetter.live and bool(scene.call) and _has_switches(scene)
     summary = None if crowded else unless_empty("span.note", rich(scene.summary))
-    tools = join(summary, _tools(scene, typesetter) if typesetter.live else None)
+    tools = join(summary, _tools(scene) if typesetter.live else None)
     choosers = _choosers(scene, typesetter) if typesetter.live else []
     if not (scene.title or scene.call or tools or choosers):
         return None
@@ -33,7 +33,8 @@ def header(scene: Scene, typesetter: Typesetter) -> Markup | None:
     if scene.call:
         shown = replace(scene.call, result="") if scene.history else scene.call  # The history has it.
         longest = LONGEST_BESIDE_SWITCH if scene.views and scene.stretches else LONGEST_RESULT
-        call = _editable(shown, scene.diagram, longest) if typesetter.live else _written(shown)
+        written = tag("code", shown.text, _result(shown))
+        call = _editable(shown, scene.diagram, longest) if typesetter.live else written
     badge = tag("span.icon.icon-error") if scene.tone == "error" else None
     title, choices = unless_empty("span.title", rich(scene.title)), unless_empty("span.tools", choosers)
     return tag("div.header", badge, title, " ", call, " ", choices, tag("span.tools", tools))
@@ -43,7 +44,7 @@ def _has_switches(scene: Scene) -> bool:
     return bool(scene.unfolded or (scene.diagram and scene.diagram.groups))
 
 
-def _tools(scene: Scene, typesetter: Typesetter) -> Iterator[Markup | None]:
+def _tools(scene: Scene) -> Iterator[Markup | None]:
     diagram = scene.diagram
     if scene.unfolded:
         forms = enumerate(scene.forms or (say("view.on_the_graph"), say("view.as_own_ops")))
@@ -57,7 +58,6 @@ def _tools(scene: Scene, typesetter: Typesetter) -> Iterator[Markup | None]:
         words, is_shown = say("view.find"), diagram.groups or len(diagram.nodes) >= FINDABLE
         yield text_box("find", placeholder=words, aria_label=words, hidden=not is_shown)
     yield guess_button(scene, in_header=True)
-    yield from map(typesetter.button, scene.buttons)
     if scene.call and scene.call.code:
         words = say("view.copy_as_code")
         content, style = (icon("copy"), "square") if _has_switches(scene) else (words, "")
@@ -83,11 +83,6 @@ def _labelled_switch(label: str, buttons: list[Markup]) -> Markup:
 def _result(call: EditableCall, longest: int = LONGEST_RESULT) -> Markup | None:
     result = unless_empty("b.toned.forward.result", shorten(call.result, longest), title=call.result)
     return result and join(" → ", result)
-
-
-def _written(call: EditableCall) -> Markup:
-    feeds = ", ".join(f"{feed.name}: {feed.text}" for feed in call.feeds)
-    return tag("code", f"{call.function}({call.label}{f', {{{feeds}}}' if feeds else ''})", _result(call))
 
 
 def _editable(call: EditableCall, diagram: Diagram | None, longest_result: int) -> Markup:

@@ -68,10 +68,8 @@ class Levels:
         entered = say("nesting.inside_backward" if is_reversed else "nesting.inside", name=stretch.label)
         offered = say("nesting.inside_ahead", name=stretch.label)
         note = tag("span.note", tag("span.entered", rich(entered)), tag("span.offered", rich(offered)))
-        chips, tone = (
-            self.chips(self._inside(number, stretch.first, stretch.last)),
-            PHASE_TONES[stretch.phase],
-        )
+        chips = self.chips(self._inside(number, stretch.first, stretch.last))
+        tone = PHASE_TONES[stretch.phase]
         return tag(f"div.level.{tone}", tag("div.funnel"), note, chips, data_level=number, hidden=True)
 
     def _inside(self, parent: int | None, first: int, last: int) -> list[StepOrStretch]:
@@ -89,10 +87,8 @@ class Levels:
             full, brief = [number, self._steps[item].statement or label], [number] * is_numbered
             target = {"data_step": item, "data_name": label if self._stretches else None}
         else:  # A turn is better known by its own number than by its steps'.
-            number, label = (
-                "–".join(str(step + 1) for step in dict.fromkeys((item.first, item.last))),
-                item.label,
-            )
+            number = "–".join(str(step + 1) for step in dict.fromkeys((item.first, item.last)))
+            label = item.label
             full, brief = [number, label], [_brief(label, is_numbered)] * (room <= MOST_NUMBERED * grows)
             target = {"data_stretch": self._numbers[id(item)]}
         parts = [tag("span", each) for each in (brief if density == "dense" else full)]

@@ -29,7 +29,7 @@ from flowlab.scene.sheets import Bookmark, Look
 from flowlab.scene.sizes import SizeChart
 from flowlab.view.graph.picture import still_svg
 from flowlab.view.html import equations, plan_charts, runs, size_charts
-from flowlab.view.html.buttons import button, text_box, tick_box
+from flowlab.view.html.buttons import button, text_box
 from flowlab.view.html.sheets import sheet_html
 from flowlab.view.html.shelf import Shelf
 from flowlab.view.layout.folding import folded_at_first
@@ -79,9 +79,8 @@ class Typesetter:
     def panel(self, panel: Panel) -> Markup:
         """The title and the blocks. A wide panel has no side column, so it includes those blocks."""
         subtitle = unless_empty("span.note", rich(panel.subtitle))
-        spread = sum(isinstance(each, Equation) for each in panel.blocks) > MOST_STACKED and not is_wide(
-            panel
-        )
+        equation_count = sum(isinstance(each, Equation) for each in panel.blocks)
+        spread = equation_count > MOST_STACKED and not is_wide(panel)
         title = tag("div.heading", rich(panel.title), " ", subtitle, class_=classes(spread and "spread"))
         heading = title if panel.title else None
         if panel.sheet:
@@ -198,13 +197,7 @@ def _line(line: CodeLine, live: bool) -> Markup:
 
 
 def _field(each: Field) -> Markup:
-    name, label, chosen = each.name, rich(each.label), each.value.split(",")
-    if each.multiple:
-        ticks = [
-            tick_box(tag("code", text), name=name, value=value, checked=value in chosen)
-            for value, text in each.choices
-        ]
-        return tag("span.ticks", label, ticks)
+    name, label = each.name, rich(each.label)
     if each.choices:
         options = [
             tag("option", text, value=value, selected=value == each.value) for value, text in each.choices

@@ -17,17 +17,13 @@ def sheet_html(sheet: Sheet, corners: Mapping[str, Position], *, live: bool) -> 
     row, shown = _row(sheet.terms, "a", corners, live)
     parts = [row, _working(sheet.working, sheet.result, live)]
     if aside := sheet.sidelight:
-        parts.append(
-            tag("div.sidelight", tag("div", rich(aside.title)), _row(aside.terms, "b", corners, live)[0])
-        )
+        grids, _ = _row(aside.terms, "b", corners, live)
+        parts.append(tag("div.sidelight", tag("div", rich(aside.title)), grids))
     if not live:
         return tag("div.sheet", parts)
     body = tag("div.sheet", parts, data_address=compact(sheet.address), data_label=sheet.label)
-    trail = (
-        tag("span.note", say("sheets.return_to")),
-        tag("span.way-back-steps"),
-        tag("b", rich(sheet.statement)),
-    )
+    here = tag("b", rich(sheet.statement))
+    trail = tag("span.note", say("sheets.return_to")), tag("span.way-back-steps"), here
     return join(_bar(sheet, shown[sheet.result]), tag("div.way-back", trail), body, message_html())
 
 
@@ -113,6 +109,5 @@ def _term(term: Term, live: bool) -> Markup:
 
 def _operand(operand: TermNumber, live: bool) -> Markup:
     address = compact(operand.address) if live and operand.address else None
-    return tag(
-        f"{'button' if address else 'span'}.toned.operand.{operand.tone}", operand.text, data_go=address
-    )
+    element = "button" if address else "span"
+    return tag(f"{element}.toned.operand.{operand.tone}", operand.text, data_go=address)

@@ -11,11 +11,9 @@ from flowlab.view.signs import thumbnails
 def value_html(value: ShownValue, tone: Tone, *, solid: bool = False) -> Markup:
     if value.picture:
         index = value.picture.index_text(SliceChoice(), thumbnails.tile_of(value.picture)[1])
-        parts = (
-            unless_empty("code.note", index),
-            picture_svg(value.picture, tone, SliceChoice(), thumbnails.SMALL),
-        )
-        return tag("span.sample", parts, tag("code", value.text), title=value.exact)
+        drawn = picture_svg(value.picture, tone, SliceChoice(), thumbnails.SMALL)
+        parts = unless_empty("code.note", index), drawn, tag("code", value.text)
+        return tag("span.sample", parts, title=value.exact)
     if value.shows_numbers:
         return grid_html(value, tone)
     style = classes("error" if value.broken else tone, solid and "solid", len(value.text) > 10 and "long")

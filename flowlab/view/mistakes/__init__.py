@@ -4,14 +4,14 @@ import sys
 import warnings
 from typing import Any
 
+from flowlab.explain.naming.cells import running_shell
 from flowlab.mistakes import MistakeWarning, harmless
 from flowlab.mistakes.uncaught import diagnosis_of
 
 
 def show_mistakes_as_cards() -> None:
     """Have IPython, if it is running, ask flowlab about each error before it shows it."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if shell is None:
+    if (shell := running_shell()) is None:
         return
     show = shell.showtraceback
 
@@ -53,12 +53,11 @@ def _publish(text: str, card: str) -> None:
 
 @harmless
 def _present(error: BaseException, has_pictures: bool) -> None:
-    from flowlab.mistakes.report import frames_of
+    from flowlab.mistakes.report import frames_of, report_of
 
     frames = frames_of(error.__traceback__)  # Before flowlab's own are taken out.
     if (diagnosis := diagnosis_of(error)) is None:
         return
-    from flowlab.mistakes.report import report_of
     from flowlab.view.mistakes.card import error_card
 
     report = report_of(diagnosis, frames)

@@ -1,5 +1,8 @@
 """The pictures that are read rather than looked at: a slice's numbers, class probabilities, a true class."""
 
+from collections.abc import Iterable
+from itertools import repeat
+
 import numpy as np
 
 from flowlab.engine.values import Array
@@ -22,13 +25,20 @@ MOST_MEASURED = 256  # With more numbers than this, a cell has room for any.
 WIDEST_NUMBER = "−1.234e−10"
 
 
-def cell_svg(cell: NumberCell, rect: Rect) -> Markup:
-    """One number on its tint, around the origin."""
-    return join(
-        rectangle(rect, 1.5, "tint", f"level{cell.level}", cell.broken and "error"),
-        path("M", rect.left, rect.top, "h6l-6 6z", style="notch") if cell.negative else None,
-        write(0, -0.3, cell.text, "entry"),
-    )
+def cells_svg(rows: Iterable[Iterable[NumberCell]], across: float, left: float, top: float) -> list[Markup]:
+    """Numbers on their tints, each `across` wide, from a top left corner."""
+    rect = Rect.around(0, 0, across - 1.5, CELL_HEIGHT - 1.5)
+    return [
+        moved(
+            left + (column + 0.5) * across,
+            top + (row + 0.5) * CELL_HEIGHT,
+            rectangle(rect, 1.5, "tint", f"level{cell.level}", cell.broken and "error"),
+            path("M", rect.left, rect.top, "h6l-6 6z", style="notch") if cell.negative else None,
+            write(0, -0.3, cell.text, "entry"),
+        )
+        for row, cells in enumerate(rows)
+        for column, cell in enumerate(cells)
+    ]
 
 
 def size(picture: Picture) -> Point:
@@ -50,21 +60,14 @@ def draw(picture: Picture, choice: SliceChoice) -> Markup:
 def _numbers(picture: Picture, choice: SliceChoice) -> Markup:
     (left, top, across), (real,) = _margins(picture), picture.tiles(choice)
     matrix, scale = cut(picture.array, picture.index(choice)), picture.scale_for([real]) or 1.0
-    rect = Rect.around(0, 0, across - 1.5, CELL_HEIGHT - 1.5)
+    cells = (map(NumberCell, *row, repeat(scale)) for row in zip(matrix, real.tolist(), strict=True))
     rows, columns = _labels(picture, choice.example)
     middles = [left + (at + 0.5) * across for at in range(real.shape[1])]
     heights = [top + (at + 0.5) * CELL_HEIGHT for at in range(len(real))]
     return join(
         [write(left - 3, y, each, "dimensions", "end") for y, each in zip(heights, rows, strict=False)],
         [write(x, top / 2, each, "dimensions") for x, each in zip(middles, columns, strict=False)],
-        [
-            moved(
-                middles[column],
-                heights[row],
-                cell_svg(NumberCell(item, float(real[row, column]), scale), rect),
-            )
-            for (row, column), item in np.ndenumerate(matrix)
-        ],
+        cells_svg(cells, across, left, top),
     )
 
 

@@ -5,8 +5,8 @@ from flowlab.scene.slices import SliceChoice
 from flowlab.scene.values import ShownValue
 from flowlab.view.markup import Markup, classes, join, tag
 from flowlab.view.signs import thumbnails
-from flowlab.view.signs.readings import CELL_HEIGHT, cell_svg
-from flowlab.view.svg.pen import Point, Rect, code_width, moved, path, rectangle, write
+from flowlab.view.signs.readings import CELL_HEIGHT, cells_svg
+from flowlab.view.svg.pen import Point, Rect, code_width, path, rectangle, write
 
 HEIGHT = 20.0
 POINT = 8.0  # How far a gradient's tag points to the left.
@@ -63,21 +63,11 @@ def _content(value: ShownValue, tone: str) -> Markup:
     if picture := value.picture:
         # In the frame of an error, only the entries at fault take its colour.
         style = classes(tone) if value.broken else None
-        return tag(
-            "g", thumbnails.draw(picture, SliceChoice()), class_=style, data_picture=picture.key or None
-        )
+        drawn = thumbnails.draw(picture, SliceChoice())
+        return tag("g", drawn, class_=style, data_picture=picture.key or None)
     width, height = (side - 2 * _INSET for side in size(value))
     if value.is_uniform:
         return write(0, -0.3, value.text, "entry")
     if not value.cells:
         return write(0, 0, shorten(value.text, LONGEST_TEXT), "number")
-    across = _cell_width(value)
-    rect = Rect.around(0, 0, across - 1.5, CELL_HEIGHT - 1.5)
-    cells = [
-        moved(
-            (column + 0.5) * across - width / 2, (row + 0.5) * CELL_HEIGHT - height / 2, cell_svg(cell, rect)
-        )
-        for row, line in enumerate(value.cells)
-        for column, cell in enumerate(line)
-    ]
-    return tag("g.cells", cells)
+    return tag("g.cells", cells_svg(value.cells, _cell_width(value), -width / 2, -height / 2))

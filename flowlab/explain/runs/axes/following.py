@@ -40,9 +40,8 @@ class TrackedAxis:
     size: int
     family: Family = field(default_factory=Family)
     labels: tuple[str, ...] = ()
-    parts: tuple[
-        "TrackedAxis", ...
-    ] = ()  # The axes that a reshape merged into it, which a later one may restore.
+    # The axes that a reshape merged into it, which a later one may restore.
+    parts: tuple["TrackedAxis", ...] = ()
 
 
 class Followed:

@@ -13,7 +13,7 @@ export class Aside {
 
   /** `action` is that of the request which it answers. */
   show(aside, action = null) {
-    const { card, sheets, stepper } = this.#explorer;
+    const { card, sheets } = this.#explorer;
     const section = card.querySelector(".fl-aside");
     // A view that opens with an aside was asked for by nobody, and leaves the focus alone.
     const isAttended = card.matches(":focus-within") || (action !== null && document.activeElement === document.body);
@@ -28,7 +28,6 @@ export class Aside {
     card.classList.toggle("fl-secret", Boolean(aside?.secret));
     if (!aside) return;
     sheets.open();
-    if (Number.isInteger(aside.step)) stepper.go(aside.step);
     this.#explorer.readOut(section);
     if (isAttended) focusOn(section.querySelector(`[name="${field}"]`) ?? section.querySelector("input, select") ?? card);
   }

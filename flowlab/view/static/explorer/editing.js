@@ -166,20 +166,14 @@ export class Editor {
   }
 }
 
-/** The values in a form, by name. Tick boxes give a list. */
+/** The values in a form, by name. */
 export function formValues(form) {
-  const values = {};
-  for (const field of form?.querySelectorAll("[name]") ?? []) {
-    if (field.type !== "checkbox") values[field.name] = field.value;
-    else values[field.name] = [...(values[field.name] ?? []), ...(field.checked ? [field.value] : [])];
-  }
-  return values;
+  return Object.fromEntries([...(form?.querySelectorAll("[name]") ?? [])].map(({ name, value }) => [name, value]));
 }
 
 /** Fade an experiment's result while its form says something other than what gave that result. */
 export function markForm(form) {
   const isChanged = (field) => {
-    if (field.type === "checkbox") return field.checked !== field.defaultChecked;
     if (!field.options) return field.value !== field.defaultValue;
     return field.selectedIndex !== Math.max([...field.options].findIndex((each) => each.defaultSelected), 0);
   };
