@@ -46,12 +46,10 @@ def _parser() -> argparse.ArgumentParser:
     lab.usage = "%(prog)s [FOLDER] [--language {en,ko}] [JupyterLab flags]"
     lab.epilog = "FOLDER: " + say("cli.folder", default=DEFAULT_FOLDER)
 
-    run = add("run", _run, say("unchanged.run"))
-    run.add_argument("--api", choices=("1", "2"), default="1", help=say("unchanged.api_help"))
-    run.add_argument("--html", type=Path, metavar="FILE", help=say("unchanged.html_help"))
-    run.add_argument(
-        "words", nargs=argparse.PARSER, metavar="SCRIPT [ARGS]", help=say("unchanged.script_help")
-    )
+    run = add("run", _run, say("compat.run"))
+    run.add_argument("--api", choices=("1", "2"), default="1", help=say("compat.api_help"))
+    run.add_argument("--html", type=Path, metavar="FILE", help=say("compat.html_help"))
+    run.add_argument("words", nargs=argparse.PARSER, metavar="SCRIPT [ARGS]", help=say("compat.script_help"))
 
     copy = add("copy", _copy, say("cli.copy"))
     copy.add_argument("folder", nargs="?", metavar="FOLDER", help=say("cli.folder", default=DEFAULT_FOLDER))

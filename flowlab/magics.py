@@ -41,7 +41,7 @@ class FlowlabMagics(Magics):
         elif "tensorflow" in sys.modules:
             print(sys.modules["tensorflow"].__version__)
         else:
-            raise fail(UsageError, "unchanged.api", given="")
+            raise fail(UsageError, "compat.api", given="")
 
     @line_magic
     def tensorboard(self, line: str) -> None:
@@ -54,7 +54,7 @@ class FlowlabMagics(Magics):
         words = shlex.split(line.replace("\\", "/"), comments=True)  # A Windows path has no escapes.
         flags, others = parser.parse_known_args(words)
         if others or not flags.logdir:
-            raise fail(UsageError, "unchanged.tensorboard_flags", given=" ".join(others) or repr(line))
+            raise fail(UsageError, "compat.tensorboard_flags", given=" ".join(others) or repr(line))
         display(board(flags.logdir))  # type: ignore[no-untyped-call]
 
     @line_magic
@@ -108,7 +108,7 @@ class FlowlabMagics(Magics):
 def _stand_in(version: str) -> None:
     match = _VERSION.fullmatch(version)
     if match is None or match["api"] not in APIS:
-        raise fail(UsageError, "unchanged.api", given=version)
+        raise fail(UsageError, "compat.api", given=version)
     stand_in_for_tensorflow(match["api"])
 
 

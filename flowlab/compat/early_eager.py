@@ -23,7 +23,7 @@ def _way_in(function: Function) -> Function:
 def _value(f: Function, *args: Any, **kwargs: Any) -> Any:
     value = f(*args, **kwargs)
     if value is None:
-        raise fail(ValueError, "unchanged.returns_nothing", function=getattr(f, "__name__", f))
+        raise fail(ValueError, "compat.returns_nothing", function=getattr(f, "__name__", f))
     return value
 
 
@@ -35,7 +35,7 @@ def implicit_value_and_gradients(f: Function) -> Function:
             value = _value(f, *args, **kwargs)
         variables = list(tape.watched_variables())
         if not variables:
-            raise fail(ValueError, "unchanged.no_variables", function=getattr(f, "__name__", f))
+            raise fail(ValueError, "compat.no_variables", function=getattr(f, "__name__", f))
         return value, list(zip(tape.gradient(value, variables), variables, strict=True))
 
     return _way_in(value_and_gradients)
@@ -104,7 +104,7 @@ class Saver(SpeaksDialect):
     @public
     def __init__(self, var_list: Any) -> None:
         if not executing_eagerly():
-            raise fail(RuntimeError, "unchanged.eager_only", name="tfe.Saver", instead="tf.train.Saver")
+            raise fail(RuntimeError, "compat.eager_only", name="tfe.Saver", instead="tf.train.Saver")
         self._saver = saver.Saver(var_list)
 
     @public

@@ -25,7 +25,7 @@ class Mean(SpeaksDialect):
     ) -> None:
         """`use_global_variables` picks a graph's collection, and these are eager."""
         if not executing_eagerly():
-            raise fail(RuntimeError, "unchanged.eager_only", name="tfe.metrics", instead="tf.metrics")
+            raise fail(RuntimeError, "compat.eager_only", name="tfe.metrics", instead="tf.metrics")
         self.name, self.dtype = name or type(self).__name__, dtypes.as_dtype(dtype)
         self.numer, self.denom = self.variables = [
             Variable(0, trainable=False, name=part, dtype=self.dtype) for part in ("numer", "denom")

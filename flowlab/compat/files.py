@@ -184,7 +184,7 @@ def rename(src: FileName, dst: FileName, overwrite: bool = False) -> None:
 
 def _free(path: FileName, overwrite: bool) -> FileName:
     if not overwrite and exists(path):
-        raise fail(errors.AlreadyExistsError, "unchanged.exists", path=os.fsdecode(path))
+        raise fail(errors.AlreadyExistsError, "compat.exists", path=os.fsdecode(path))
     return path
 
 

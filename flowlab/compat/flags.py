@@ -73,5 +73,5 @@ def run(main: Callable[[list[str]], Any] | None = None, argv: Sequence[str] | No
     try:
         others = flags.FLAGS(argv, known_only=True)
     except flags.Error as error:
-        sys.exit(say("unchanged.bad_flags", cause=error))
+        sys.exit(say("compat.bad_flags", cause=error))
     sys.exit((main or sys.modules["__main__"].main)(others))

@@ -42,7 +42,7 @@ def _submodule(parent: str, name: str) -> ModuleType:
         return module
     if refused := refusal(ModuleNotFoundError, parent, name):
         raise refused  # It has no `name`, or `from a import b` would put Python's own words in its place.
-    missing = fail(ModuleNotFoundError, "unchanged.no_module", module=f"{parent}.{name}")
+    missing = fail(ModuleNotFoundError, "compat.no_module", module=f"{parent}.{name}")
     missing.name = f"{parent}.{name}"
     if cause is not None and problem_of(cause):
         missing.add_note(str(cause))
@@ -59,7 +59,7 @@ def _explain_absence(fullname: str) -> None:
 def stand_in_for_tensorflow(api: str) -> None:
     """From now on `tensorflow` is `flowlab.v1` or `flowlab.v2`, even if a real one is installed or imported."""
     if api not in APIS:
-        raise fail(ValueError, "unchanged.api", given=api)
+        raise fail(ValueError, "compat.api", given=api)
     for name in [name for name in sys.modules if name.partition(".")[0] == _NAME]:
         del sys.modules[name]
     sys.modules[_NAME] = importlib.import_module(f"flowlab.v{api}")

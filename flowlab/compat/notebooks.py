@@ -29,7 +29,7 @@ def code_cells(path: str, content: bytes) -> list[str]:
         cells = nbformat.convert(notebook, 4).cells
         return [cell.source + "" for cell in cells if cell.cell_type == "code"]
     except (ValueError, TypeError, AttributeError, LookupError, nbformat.ValidationError):
-        raise fail(ValueError, "unchanged.not_a_notebook", path=path) from None
+        raise fail(ValueError, "compat.not_a_notebook", path=path) from None
 
 
 def run_cells(path: str, cells: Sequence[str], arguments: Sequence[str]) -> bool:
@@ -48,6 +48,6 @@ def run_cells(path: str, cells: Sequence[str], arguments: Sequence[str]) -> bool
         if isinstance(result.error_in_exec, SystemExit):
             raise result.error_in_exec
         if not result.success:
-            print("flowlab:", say("unchanged.cell_failed", number=number, count=len(cells)), file=sys.stderr)
+            print("flowlab:", say("compat.cell_failed", number=number, count=len(cells)), file=sys.stderr)
             return False
     return True

@@ -19,12 +19,12 @@ def run_script(script: str, arguments: Sequence[str], api: str, html: Path | Non
     try:
         source = Path(script).read_bytes()
     except OSError as error:
-        print("flowlab:", say("unchanged.cannot_open", script=script, cause=error.strerror), file=sys.stderr)
+        print("flowlab:", say("compat.cannot_open", script=script, cause=error.strerror), file=sys.stderr)
         raise SystemExit(_CANNOT_OPEN) from None
     if html is not None and (
         html.suffix.lower() not in (".html", ".htm") or html.is_dir() or not html.parent.is_dir()
     ):
-        raise fail(ValueError, "unchanged.html_path", path=html)
+        raise fail(ValueError, "compat.html_path", path=html)
     run = _run_as_notebook if script.lower().endswith(".ipynb") else _run_as_main
     stand_in_for_tensorflow(api)
     if html is None:
@@ -39,11 +39,11 @@ def run_script(script: str, arguments: Sequence[str], api: str, html: Path | Non
             run(script, source, arguments)
         finally:
             if traces:
-                print("flowlab:", say("unchanged.saving"), file=sys.stderr)
+                print("flowlab:", say("compat.saving"), file=sys.stderr)
                 traces.save(page)
             print(
                 "flowlab:",
-                say("unchanged.saved" if traces else "unchanged.no_runs", path=html),
+                say("compat.saved" if traces else "compat.no_runs", path=html),
                 file=sys.stderr,
             )
 

@@ -9,7 +9,7 @@ from keras.src.backend.common.name_scope import name_scope as KerasNameScope
 from keras.src.random.seed_generator import SeedGenerator, draw_seed, make_default_seed
 
 from flowlab.keras_backend import scratch
-from flowlab.keras_backend.lacking import LACKING, refusal
+from flowlab.keras_backend.lacking import LACKING, refusing
 from flowlab.keras_backend.modes import open_graph, way_in
 from flowlab.keras_backend.ops import (
     activations,
@@ -65,7 +65,7 @@ def _family(family: str, *modules: ModuleType) -> SimpleNamespace:
     So each refusal must be there by name, and nothing else may answer.
     """
     prefix = "keras.random" if family == "random" else "keras.ops.image" if family == "image" else "keras.ops"
-    functions = {name: refusal(f"{prefix}.{name}") for name in LACKING.get(family, "").split()}
+    functions = {name: refusing(f"{prefix}.{name}") for name in LACKING.get(family, "").split()}
     for module in modules:
         for name, value in vars(module).items():
             if isinstance(value, FunctionType) and value.__module__ == module.__name__ and name[0] != "_":
@@ -86,7 +86,7 @@ ops = SimpleNamespace(
     linalg=_family("linalg", linalg),
     image=_family("image", images),
 )
-ops.math._get_complex_tensor_from_tuple = refusal("keras.ops.polar")
+ops.math._get_complex_tensor_from_tuple = refusing("keras.ops.polar")
 random = _family("random", draws)
 random.SeedGenerator, random.draw_seed, random.make_default_seed = SeedGenerator, draw_seed, make_default_seed
 rnn = _family("rnn", recurrent)

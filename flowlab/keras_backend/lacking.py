@@ -22,7 +22,7 @@ LACKING = {
 }
 
 
-def refusal(name: str, key: str = "keras.lacking") -> Callable[..., NoReturn]:
+def refusing(name: str, key: str = "keras.lacking") -> Callable[..., NoReturn]:
     """What stands in the place of the function of this name, and says the sentence `key`."""
 
     def refuse(*args: Any, **kwargs: Any) -> NoReturn:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from flowlab.engine.errors import OpError
 from flowlab.messages import fail
-from flowlab.summary.sharing import open_bytes, open_text
+from flowlab.summary.opening import open_bytes, open_text
 from flowlab.summary.tensor_bundle import Bundle
 
 Vectors = NDArray[np.floating[Any]]

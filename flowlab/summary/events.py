@@ -14,8 +14,8 @@ from typing import BinaryIO
 from google.protobuf.message import DecodeError
 from tensorboardX.record_writer import masked_crc32c
 
+from flowlab.summary.opening import open_bytes
 from flowlab.summary.protos import Event
-from flowlab.summary.sharing import open_bytes
 
 FILE_VERSION = "brain.Event:2"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flowlab.messages import fail
-from flowlab.summary.sharing import open_text
+from flowlab.summary.opening import open_text
 
 Rows = list[list[str]]
 

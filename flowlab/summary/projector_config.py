@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from flowlab.messages import fail
-from flowlab.summary.sharing import open_text
+from flowlab.summary.opening import open_text
 
 CONFIG_FILE = "projector_config.pbtxt"
 

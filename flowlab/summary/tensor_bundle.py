@@ -18,9 +18,9 @@ from tensorboardX.record_writer import masked_crc32c
 from flowlab.engine.errors import DataLossError, UnimplementedError
 from flowlab.engine.values import settled
 from flowlab.messages import fail
+from flowlab.summary.opening import open_bytes
 from flowlab.summary.protos import DTYPES, TensorShapeProto
 from flowlab.summary.schemas import BundleEntry, BundleHeader
-from flowlab.summary.sharing import open_bytes
 
 _FOOTER_BYTES = 48
 _VARIANT = 21  # TensorFlow's number for that dtype.

@@ -9,7 +9,7 @@ from keras.src import tree
 from keras.src.callbacks import tensorboard
 from keras.src.utils import model_visualization, module_utils
 
-from flowlab.keras_backend.lacking import refusal
+from flowlab.keras_backend.lacking import refusing
 from flowlab.keras_backend.wrapping import wrap
 
 # These are made of TensorFlow's lookup tables and string ops.
@@ -34,8 +34,8 @@ def arrange(keras: ModuleType) -> None:
     tensorflow = module_utils.tensorflow
     tensorflow.module, tensorflow._available = _TensorFlow("tensorflow"), True
     for name in _NEED_TENSORFLOW:
-        getattr(keras.layers, name).__new__ = refusal(f"keras.layers.{name}", "scope.sparse")
-    keras.Model.export = refusal("Model.export", "scope.exported")
+        getattr(keras.layers, name).__new__ = refusing(f"keras.layers.{name}", "scope.sparse")
+    keras.Model.export = refusing("Model.export", "scope.exported")
 
     tensorboard.TensorBoard.summary = property(lambda callback: tensorflow.summary)
     tensorboard.TensorBoard._write_keras_model_summary = _write_graph
