@@ -11,7 +11,6 @@ from typing import Any
 
 from google.protobuf import text_format
 
-from flowlab.engine import dtypes
 from flowlab.engine.dispatch import convert
 from flowlab.engine.graph import Graph, check_name
 from flowlab.engine.modes import get_default_graph
@@ -222,7 +221,7 @@ def _decoded(kind: str, item: Any) -> Any:
         case "s":
             return item.decode()
         case "type":
-            return dtypes.string if DTYPES[item][0] == "object" else dtypes.as_dtype(DTYPES[item][0])
+            return DTYPES[item]
         case "shape":
             return None if item.unknown_rank else tuple(None if d.size < 0 else d.size for d in item.dim)
         case "tensor" if math.prod(dim.size for dim in item.tensor_shape.dim) <= _MOST_ELEMENTS:

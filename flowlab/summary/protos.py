@@ -12,47 +12,26 @@ from tensorboardX.proto.tensor_pb2 import TensorProto
 from tensorboardX.proto.tensor_shape_pb2 import TensorShapeProto
 from tensorboardX.proto.types_pb2 import DT_STRING
 
+from flowlab.engine import dtypes
 from flowlab.summary.schemas import GraphDef, NodeDef
-
-__all__ = [
-    "AttrValue",
-    "Event",
-    "GraphDef",
-    "HistogramProto",
-    "LogMessage",
-    "NameAttrList",
-    "NodeDef",
-    "SessionLog",
-    "Summary",
-    "SummaryDescription",
-    "SummaryMetadata",
-    "TaggedRunMetadata",
-    "TensorProto",
-    "TensorShapeProto",
-]
 
 # Protobuf prints a node's attributes in no fixed order. TensorFlow sorts them, as this does.
 NodeDef.__str__ = GraphDef.__str__ = text_format.MessageToString
 
-# TensorFlow's number for a dtype: NumPy's name for it, and the field that lists its values.
-DTYPES = {
-    1: ("float32", "float_val"),
-    2: ("float64", "double_val"),
-    3: ("int32", "int_val"),
-    4: ("uint8", "int_val"),
-    5: ("int16", "int_val"),
-    6: ("int8", "int_val"),
-    7: ("object", "string_val"),
-    8: ("complex64", "scomplex_val"),
-    9: ("int64", "int64_val"),
-    10: ("bool", "bool_val"),
-    17: ("uint16", "int_val"),
-    18: ("complex128", "dcomplex_val"),
-    19: ("float16", "half_val"),
-    22: ("uint32", "int64_val"),
-    23: ("uint64", "int64_val"),
+# The dtypes that a file can hold, by TensorFlow's number for each.
+DTYPES = {dtype.as_datatype_enum: dtype for dtype in dtypes.ALL if dtype is not dtypes.variant}
+# The field that lists a tensor's values.
+_FIELDS = {
+    dtypes.float16: "half_val",
+    dtypes.float32: "float_val",
+    dtypes.float64: "double_val",
+    dtypes.complex64: "scomplex_val",
+    dtypes.complex128: "dcomplex_val",
+    dtypes.boolean: "bool_val",
+    dtypes.string: "string_val",
+    **dict.fromkeys((dtypes.int8, dtypes.int16, dtypes.int32, dtypes.uint8, dtypes.uint16), "int_val"),
+    **dict.fromkeys((dtypes.int64, dtypes.uint32, dtypes.uint64), "int64_val"),
 }
-DTYPE_NUMBERS = {name: number for number, (name, _) in DTYPES.items()}
 
 
 def shape_proto(dims: Any) -> TensorShapeProto:
@@ -67,16 +46,17 @@ def tensor_proto(array: NDArray[Any]) -> TensorProto:
     if array.dtype.kind in "OSU":
         strings = [text.encode() if isinstance(text, str) else text for text in array.ravel().tolist()]
         return TensorProto(dtype=DT_STRING, tensor_shape=shape, string_val=strings)
-    number = DTYPE_NUMBERS[array.dtype.name]
+    dtype = dtypes.as_dtype(array.dtype)
+    number = dtype.as_datatype_enum
     if array.size == 1 and array.dtype.kind != "c" and array.dtype != np.float16 and number < 22:
         # Programs read a constant as `.float_val[0]`, which is where TensorFlow puts a single value.
-        return TensorProto(dtype=number, tensor_shape=shape, **{DTYPES[number][1]: [array.item()]})
+        return TensorProto(dtype=number, tensor_shape=shape, **{_FIELDS[dtype]: [array.item()]})
     return TensorProto(dtype=number, tensor_shape=shape, tensor_content=array.tobytes())
 
 
 def make_ndarray(tensor: TensorProto) -> NDArray[Any]:
     """The array in a `TensorProto`."""
-    dtype, field = DTYPES[tensor.dtype]
+    dtype, field = DTYPES[tensor.dtype].storage.name, _FIELDS[DTYPES[tensor.dtype]]
     shape = [dim.size for dim in tensor.tensor_shape.dim]
     if tensor.tensor_content:
         return np.frombuffer(tensor.tensor_content, dtype).reshape(shape).copy()

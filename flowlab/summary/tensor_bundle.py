@@ -71,8 +71,8 @@ class Bundle(Mapping[str, NDArray[Any]]):
         with open_bytes(path) as file:
             file.seek(entry.offset)
             data = file.read(entry.size)
-        dtype = DTYPES[entry.dtype][0]
-        values, summed = _strings(data, math.prod(shape)) if dtype == "object" else (None, data)
+        dtype = DTYPES[entry.dtype].storage
+        values, summed = _strings(data, math.prod(shape)) if dtype.kind == "O" else (None, data)
         _require(masked_crc32c(summed) == entry.crc32c)
         return (np.frombuffer(data, dtype) if values is None else values).reshape(shape)
 
