@@ -8,7 +8,7 @@ from flowlab.eager.tape import GradientTape
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import executing_eagerly
 from flowlab.engine.origins.calls import SpeaksDialect, current_dialect, public
-from flowlab.layers.sharing import HoldsVariables
+from flowlab.layers.sharing import HoldsWeights
 from flowlab.messages import fail
 from flowlab.ops.identity import identity
 from flowlab.saving import saver
@@ -74,7 +74,7 @@ def gradients_function(f: Function, params: Sequence[int | str] | None = None) -
     return lambda *args, **kwargs: both(*args, **kwargs)[1]
 
 
-class Network(HoldsVariables):
+class Network(HoldsWeights):
     """A model made of layers. A subclass passes each to `track_layer`, and defines `call`."""
 
     def __init__(self, name: str | None = None) -> None:

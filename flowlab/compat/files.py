@@ -201,11 +201,10 @@ def _one_string(filename: Tensor) -> Spec:
 READ_FILE = OpDef(
     "ReadFile",
     {"filename": STRING},
-    _contents,
-    _one_string,
-    DISCRETE,
-    "read({filename})",
-    "read",
+    kernel=_contents,
+    infer=_one_string,
+    gradient=DISCRETE,
+    formula="read({filename})",
     effect="reads",
 )
 

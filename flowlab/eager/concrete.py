@@ -30,10 +30,10 @@ from flowlab.ops.control_flow.function_calls import CALL, call
 from flowlab.ops.control_flow.holding import as_edge, from_edge
 from flowlab.ops.control_flow.tensor_array import TensorArray
 from flowlab.ops.identity import identity
-from flowlab.ops.variables.variable import Variable
+from flowlab.ops.variables.variable import HoldsVariables, Variable
 
 
-class ConcreteFunction(SpeaksDialect, Displayed):
+class ConcreteFunction(HoldsVariables, SpeaksDialect, Displayed):
     """The graph that a function built for arguments of one type. A call runs it, and not the Python."""
 
     structured_outputs: Any
@@ -232,10 +232,6 @@ class ConcreteFunction(SpeaksDialect, Displayed):
     @property
     def variables(self) -> tuple[Variable, ...]:
         return tuple(tensor.variable for tensor in self._captured if tensor.variable is not None)
-
-    @property
-    def trainable_variables(self) -> tuple[Variable, ...]:
-        return tuple(variable for variable in self.variables if variable.trainable)
 
     @property
     def output_shapes(self) -> Any:

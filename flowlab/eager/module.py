@@ -19,10 +19,10 @@ from flowlab.engine.origins.calls import SpeaksDialect, forwards_calls, public
 from flowlab.engine.origins.enclosures import Enclosure, layer_call
 from flowlab.messages import fail
 from flowlab.ops.scopes import name_scope
-from flowlab.ops.variables.variable import Variable
+from flowlab.ops.variables.variable import HoldsVariables, Variable
 
 
-class Module(Trackable, SpeaksDialect, Displayed):
+class Module(Trackable, HoldsVariables, SpeaksDialect, Displayed):
     """A base class for models. It finds variables and other modules in its attributes, lists and dicts."""
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -55,10 +55,6 @@ class Module(Trackable, SpeaksDialect, Displayed):
     def variables(self) -> tuple[Variable, ...]:
         """This module's variables, sorted by attribute name, and then those of its submodules."""
         return tuple(part for part in self._parts({id(self)}) if isinstance(part, Variable))
-
-    @property
-    def trainable_variables(self) -> tuple[Variable, ...]:
-        return tuple(variable for variable in self.variables if variable.trainable)
 
     @property
     def non_trainable_variables(self) -> tuple[Variable, ...]:

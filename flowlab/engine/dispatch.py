@@ -136,7 +136,7 @@ def _output_specs(definition: OpDef, inputs: Sequence[Tensor], attrs: dict[str, 
             if first_tied is None:
                 first_tied = tensor
             elif dtype is not first_tied.dtype.base_dtype:
-                raise _mixed_dtypes(definition, first_tied, tensor)
+                raise mixed_dtypes(definition, first_tied, tensor)
         if dtype not in constraint.dtypes:
             wanted = say(f"kinds.{constraint.name}")
             raise fail(
@@ -153,7 +153,7 @@ def _output_specs(definition: OpDef, inputs: Sequence[Tensor], attrs: dict[str, 
     return [(dtype.base_dtype, dims)]
 
 
-def _mixed_dtypes(definition: OpDef, x: Tensor, y: Tensor) -> TypeError:
+def mixed_dtypes(definition: OpDef, x: Tensor, y: Tensor) -> TypeError:
     x_dtype, y_dtype = x.dtype.base_dtype.name, y.dtype.base_dtype.name
     return fail(
         TypeError, "dispatch.mixed_dtypes", op=definition.type, x=x, y=y, x_dtype=x_dtype, y_dtype=y_dtype

@@ -1,6 +1,5 @@
 """What every layer does: choose its variable scope, make its variables at the first call, and keep them."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,7 +23,7 @@ from flowlab.ops.math.powers import sigmoid, tanh
 from flowlab.ops.nn.activations import elu, relu, selu, softplus, softsign
 from flowlab.ops.nn.softmax import softmax
 from flowlab.ops.scopes import name_scope
-from flowlab.ops.signatures import described, parameters_of, taking
+from flowlab.ops.signatures import described, parameters_of, snake_case, taking
 from flowlab.ops.variables.variable import Variable
 
 _NAMES_KEY = ("__layer_names",)
@@ -49,10 +48,6 @@ _INITIALIZERS = {
     "he_uniform": initializers.HeUniform,
     "he_normal": initializers.HeNormal,
 }
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^_])(?=[A-Z][a-z])", "_", name).lower().lstrip("_")
 
 
 def subtitle_of(kind: str, activation: Any) -> str:

@@ -29,7 +29,7 @@ from flowlab.ops.arguments import check_given, check_unused
 from flowlab.ops.collection_keys import GraphKeys
 from flowlab.ops.scopes import get_collection, name_scope
 from flowlab.ops.variables.creation import VariableSynchronization
-from flowlab.ops.variables.variable import Variable
+from flowlab.ops.variables.variable import HoldsVariables, Variable
 
 _STORE_KEY = ("__variables_by_name",)
 
@@ -181,21 +181,14 @@ def no_regularizer(_: Any) -> None:
     """A regularizer that exempts a variable from its scope's."""
 
 
-class HoldsVariables(SpeaksDialect):
-    """A subclass lists its `variables`."""
+class HoldsWeights(HoldsVariables, SpeaksDialect):
+    """It also has a layer's words for its variables."""
 
-    @property
-    def variables(self) -> list[Variable]:
-        raise NotImplementedError
-
-    @property
-    def trainable_variables(self) -> list[Variable]:
-        return [variable for variable in self.variables if variable.trainable]
-
-    weights, trainable_weights = property(attrgetter("variables")), trainable_variables
+    weights = property(attrgetter("variables"))
+    trainable_weights = HoldsVariables.trainable_variables
 
 
-class Template(HoldsVariables):
+class Template(HoldsWeights):
     """A function that makes its variables in its first call, and shares them with every later one."""
 
     def __init__(self, name: str, func: Callable[..., Any], first_scope: variable_scope) -> None:

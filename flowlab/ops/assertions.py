@@ -18,6 +18,7 @@ from flowlab.engine.values import to_value
 from flowlab.messages import fail, say
 from flowlab.ops.arrays import reshaping
 from flowlab.ops.debugging import Assert, first_few
+from flowlab.ops.elementwise import as_pair
 from flowlab.ops.identity import no_op
 from flowlab.ops.math import comparisons
 from flowlab.ops.math.reductions import reduce_all
@@ -54,7 +55,7 @@ def _comparing(function: str, sign: str, test: Test) -> Check:
         name: str | None = None,
     ) -> Node | None:
         with op_scope(name, function):
-            x, y = _pair(x, y)
+            x, y = as_pair(x, y)
             return _require(f"x {sign} y", test(x, y), {"x": x, "y": y}, data, summarize, message)
 
     return described(check, function, _DOC.format(claim=f"x {sign} y"))
@@ -73,11 +74,6 @@ def _signed(function: str, sign: str, test: Test) -> Check:
             return _require(f"x {sign} 0", test(x, 0), {"x": x}, data, summarize, message)
 
     return described(check, function, _DOC.format(claim=f"x {sign} 0"))
-
-
-def _pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
-    first = convert(x, name="x", like=y if isinstance(y, Tensor) else None)
-    return first, convert(y, name="y", like=first)
 
 
 assert_equal = _comparing("assert_equal", "==", comparisons.equal)
@@ -104,7 +100,7 @@ def assert_near(
 ) -> Node | None:
     """An operation that stops the run unless x and y are close. Each tolerance defaults to ten roundings."""
     with op_scope(name, "assert_near"):
-        x, y = _pair(x, y)
+        x, y = as_pair(x, y)
         rtol, atol = (
             10 * float(np.finfo(x.dtype.storage).eps) if given is None else given for given in (rtol, atol)
         )

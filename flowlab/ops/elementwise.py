@@ -6,12 +6,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from flowlab.engine.definition import INEXACT, Constraint, Into, OpDef
+from flowlab.engine.dispatch import convert
 from flowlab.engine.gradient_rules import Blocked
-from flowlab.engine.tensors import Tensor
+from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
 from flowlab.ops.shape_rules import like_input
-from flowlab.ops.signatures import described
+from flowlab.ops.signatures import described, snake_case
 from flowlab.ops.slopes import Slope
 
 
@@ -54,7 +55,7 @@ def unary(definition: OpDef, doc: str) -> UnaryFunction:
     def apply(x: Any, name: str | None = None) -> Tensor:
         return definition(x, name=name)
 
-    return described(apply, _snake_case(definition.type), doc)
+    return described(apply, snake_case(definition.type), doc)
 
 
 def binary(definition: OpDef, doc: str) -> BinaryFunction:
@@ -63,8 +64,10 @@ def binary(definition: OpDef, doc: str) -> BinaryFunction:
     def apply(x: Any, y: Any, name: str | None = None) -> Tensor:
         return definition(x, y, name=name)
 
-    return described(apply, _snake_case(definition.type), doc)
+    return described(apply, snake_case(definition.type), doc)
 
 
-def _snake_case(op_type: str) -> str:
-    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in op_type).lstrip("_")
+def as_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    """Both as tensors. A literal takes the other's dtype."""
+    first = convert(x, name="x", like=y.edge if isinstance(y, Operand) else None)
+    return first, convert(y, name="y", like=first)

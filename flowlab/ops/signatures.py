@@ -1,8 +1,9 @@
 """Functions that are made from others. Each gets a real signature, so that `help()` and Python's errors are right."""
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
-from functools import cache, update_wrapper
+from functools import cache, partial, update_wrapper
 from inspect import Parameter
 from types import CodeType
 from typing import Any, TypeVar
@@ -18,6 +19,11 @@ def described(function: Function, name: str, doc: str | None) -> Function:
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
     return function
+
+
+def snake_case(name: str) -> str:
+    """A function's name from an op's or a layer's: "BasicLSTMCell" gives "basic_lstm_cell"."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^_])(?=[A-Z][a-z])", "_", name).lower().lstrip("_")
 
 
 def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
@@ -37,6 +43,7 @@ def taking(parameters: Sequence[Parameter], apply: Callable[..., R], like: Any) 
 
 @cache
 def _passing_on(names: Sequence[str]) -> CodeType:
+    """Python itself must bind the arguments, as for `dataclasses`. The advice for a bad call reads Python's errors."""
     keywords = ", ".join(f"{name}={name}" for name in names)
     return compile(f"lambda {', '.join(names)}: apply({keywords})", __file__, "eval")
 
@@ -44,6 +51,11 @@ def _passing_on(names: Sequence[str]) -> CodeType:
 def extended(function: Callable[..., Any], apply: Callable[..., R]) -> Callable[..., R]:
     """For a decorator that adds parameters: those of `function`, and then those of `apply`, which gets them all."""
     return taking([*parameters_of(function).values(), *parameters_of(apply).values()], apply, function)
+
+
+def fixed(function: Callable[..., R], **arguments: Any) -> Callable[..., R]:
+    """For `respelt`, where a dialect gives no choice of these arguments."""
+    return update_wrapper(partial(function, **arguments), function)
 
 
 def respelt(

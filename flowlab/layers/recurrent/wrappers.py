@@ -66,14 +66,8 @@ class DropoutWrapper(_WeightlessWrapper):
     ) -> None:
         super().__init__(cell, dtype=dtype)
         check_unused(dropout_state_filter_visitor=dropout_state_filter_visitor)
-        check_within(
-            0,
-            1,
-            input_keep_prob=input_keep_prob,
-            output_keep_prob=output_keep_prob,
-            state_keep_prob=state_keep_prob,
-        )
         chances = {"input": input_keep_prob, "state": state_keep_prob, "output": output_keep_prob}
+        check_within(0, 1, **{f"{part}_keep_prob": keep for part, keep in chances.items()})
         self._chances = {
             part: keep for part, keep in chances.items() if isinstance(keep, Operand) or keep != 1
         }

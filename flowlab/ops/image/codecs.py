@@ -63,14 +63,12 @@ def _encoded(image: Tensor, **options: Any) -> Spec:
 
 
 def _decoder(format: str) -> OpDef:
-    return OpDef(
-        f"Decode{format}", {"contents": STRING}, _decode, _decoded, DISCRETE, "decode({contents})", "decode"
-    )
+    return OpDef(f"Decode{format}", {"contents": STRING}, _decode, _decoded, DISCRETE, "decode({contents})")
 
 
 def _encoder(format: str) -> OpDef:
     inputs = {"image": constraint("bytes", lambda dtype: dtype is dtypes.uint8, tied=False)}
-    return OpDef(f"Encode{format}", inputs, _encode, _encoded, DISCRETE, "encode({image})", "encode")
+    return OpDef(f"Encode{format}", inputs, _encode, _encoded, DISCRETE, "encode({image})")
 
 
 DECODE_IMAGE, DECODE_JPEG, DECODE_PNG = map(_decoder, ("Image", "Jpeg", "Png"))

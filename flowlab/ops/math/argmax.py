@@ -41,7 +41,6 @@ def _place_of(op_type: str) -> OpDef:
         _place_spec,
         DISCRETE,
         f"{word}({{input}})",
-        word,
         elements=PlaceOfExtreme(lambda site: [site.inputs[1].item()], largest=word == "argmax"),
         axes=reduced,
         defaults={"output_type": dtypes.int64},

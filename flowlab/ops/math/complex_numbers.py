@@ -49,7 +49,6 @@ def _part(op_type: str, kernel: Callable[[Array], Array]) -> OpDef:
         lambda x: (x.dtype.real_dtype, x.dims),
         NO_RULE,
         f"{word}({{input}})",
-        word,
         elements=ELEMENTWISE,
     )
 

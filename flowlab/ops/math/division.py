@@ -7,14 +7,14 @@ import numpy as np
 
 from flowlab.engine import dtypes
 from flowlab.engine.definition import INEXACT, REALS, OpDef
-from flowlab.engine.dispatch import convert
+from flowlab.engine.dispatch import mixed_dtypes
 from flowlab.engine.gradient_rules import DISCRETE, NO_RULE, Gradient
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array, settled
 from flowlab.messages import fail
 from flowlab.ops.element_rules.pointwise import ELEMENTWISE
-from flowlab.ops.elementwise import binary
+from flowlab.ops.elementwise import as_pair, binary
 from flowlab.ops.math.arithmetic import REAL_DIV
 from flowlab.ops.math.casting import cast
 from flowlab.ops.shape_rules import broadcasting
@@ -89,22 +89,11 @@ truncatediv = binary(TRUNCATE_DIV, "x / y, rounded towards zero.")
 truncatemod = binary(TRUNCATE_MOD, "The remainder of `truncatediv`. It has the sign of x.")
 
 
-def _pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
-    """Both as tensors of one dtype, which a literal takes from the other."""
-    first = convert(x, name="x", like=y.edge if isinstance(y, Operand) else None)
-    second = convert(y, name="y", like=first)
-    x_dtype, y_dtype = first.dtype.base_dtype.name, second.dtype.base_dtype.name
-    if x_dtype != y_dtype:
-        raise fail(
-            TypeError,
-            "dispatch.mixed_dtypes",
-            op="RealDiv",
-            x=first,
-            y=second,
-            x_dtype=x_dtype,
-            y_dtype=y_dtype,
-        )
-    return first, second
+def _of_one_dtype(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    x, y = as_pair(x, y)
+    if x.dtype.base_dtype is not y.dtype.base_dtype:
+        raise mixed_dtypes(REAL_DIV, x, y)
+    return x, y
 
 
 def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -113,7 +102,7 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
     if len(typed) == 1 and typed <= INEXACT.dtypes:
         return REAL_DIV(x, y, name=name or "truediv")
     with op_scope(name, "truediv") as scope:
-        x, y = _pair(x, y)
+        x, y = _of_one_dtype(x, y)
         if x.dtype.is_integer:
             wide = dtypes.float64 if x.dtype.size > 2 else dtypes.float32
             x, y = cast(x, wide), cast(y, wide)
@@ -123,7 +112,7 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
 def div(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y as in Python 2: integers give integers, rounded down."""
     with op_scope(name, "div") as scope:
-        x, y = _pair(x, y)
+        x, y = _of_one_dtype(x, y)
         return (FLOOR_DIV if x.dtype.is_integer else REAL_DIV)(x, y, name=scope)
 
 
@@ -135,4 +124,4 @@ def floordiv(x: Any, y: Any, name: str | None = None) -> Tensor:
 def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y, and 0 wherever y is 0."""
     with op_scope(name, "div_no_nan") as scope:
-        return DIV_NO_NAN(*_pair(x, y), name=scope)
+        return DIV_NO_NAN(*_of_one_dtype(x, y), name=scope)

@@ -68,7 +68,6 @@ def _reduction(
         reduced_spec,
         gradient,
         f"{word}({{input}})",
-        word,
         inline=inline,
         elements=elements,
         axes=reduced,

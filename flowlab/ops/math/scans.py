@@ -46,7 +46,6 @@ def _scan(op_type: str, combine: np.ufunc, rule: Pullback) -> OpDef:
         _scan_spec,
         [rule, None],
         f"{word}({{x}})",
-        word,
         elements=SUMMED if combine is np.add else Reading(_factors),
         defaults={"exclusive": False, "reverse": False},
     ).having("portable")

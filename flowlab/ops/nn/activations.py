@@ -87,7 +87,6 @@ def _exponential_unit(type: str, scale: float, depth: float) -> OpDef:
             )
         ],
         formula=f"{type.lower()}({{features}})",
-        symbol=type.lower(),
     ).having("saturates", "portable")
 
 

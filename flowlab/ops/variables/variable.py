@@ -316,6 +316,19 @@ class Variable(HasValue, PartialUpdates, SpeaksDialect):
         return f"{described}, numpy={value.spelt_value(repr)}>"
 
 
+class HoldsVariables:
+    """A subclass lists its `variables`, in a list or a tuple as its namesake in TensorFlow does."""
+
+    @property
+    def variables(self) -> list[Variable] | tuple[Variable, ...]:
+        raise NotImplementedError
+
+    @property
+    def trainable_variables(self) -> list[Variable] | tuple[Variable, ...]:
+        variables = self.variables
+        return type(variables)(variable for variable in variables if variable.trainable)
+
+
 def holder_of(thing: Any) -> Any:
     """The variable that holds the value of one of Keras's. Anything else is left as it is."""
     is_wrapper = isinstance(thing, Operand) and not isinstance(thing, Tensor | Variable)
