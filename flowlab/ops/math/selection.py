@@ -23,10 +23,14 @@ def _select_spec(condition: Tensor, t: Tensor, e: Tensor) -> Spec:
     return t.dtype, shapes.broadcast(broadcast_dims(condition, t), broadcast_dims(condition, e))
 
 
+def _select_broadcasting(condition: Array, t: Array, e: Array) -> Array:
+    return settled(np.where(condition, t, e))
+
+
 SELECT_V2: OpDef = OpDef(
     "SelectV2",
     {"condition": BOOL, "t": ANY, "e": ANY},
-    kernel=lambda condition, t, e: settled(np.where(condition, t, e)),
+    kernel=_select_broadcasting,
     infer=_select_spec,
     gradient=[
         None,
