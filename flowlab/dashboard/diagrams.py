@@ -169,7 +169,7 @@ def _dtype(node: NodeDef, port: int) -> str:
         return "string"
     stated = [*node.attr["_output_types"].list.type[port:]]
     stated += [node.attr[key].type for key in ("dtype", "DstT", "output_type", "out_type", "Tparams", "T")]
-    return next((DTYPES[each][0].replace("object", "string") for each in stated if each in DTYPES), "?")
+    return next((DTYPES[each].name for each in stated if each in DTYPES), "?")
 
 
 def _groups(names: list[str], edges: list[Edge]) -> tuple[tuple[Group, ...], dict[str, str | None]]:
