@@ -7,13 +7,16 @@ import numpy as np
 
 from flowlab.engine import dtypes
 from flowlab.engine.tensors import Tensor
+from flowlab.messages import say
 from flowlab.ops.arguments import check_choice, check_within
 from flowlab.ops.arrays.gathering import gather
 from flowlab.ops.arrays.reshaping import reshape
+from flowlab.ops.assertions import assert_greater_equal, assert_less_equal
 from flowlab.ops.identity import identity
 from flowlab.ops.math.argmax import argmin
 from flowlab.ops.math.comparisons import maximum, minimum, not_equal
 from flowlab.ops.math.reductions import reduce_sum
+from flowlab.ops.scopes import control_dependencies
 from flowlab.ops.signatures import described, respelt
 from flowlab.train.metrics import Metric, Totals, metric, outcome_counts, paired
 
@@ -25,7 +28,11 @@ def _counted_at(
 ) -> dict[str, Tensor]:
     """The wanted outcomes of a batch, or else all four, at each threshold."""
     truth, chances = paired(labels, predictions, dtypes.float32)
-    guesses = reshape(chances, [-1]) > np.array(thresholds, np.float32)[:, None]
+    why = say("layers.not_probabilities")
+    with control_dependencies(
+        [assert_greater_equal(chances, 0, message=why), assert_less_equal(chances, 1, message=why)]
+    ):
+        guesses = reshape(chances, [-1]) > np.array(thresholds, np.float32)[:, None]
     return outcome_counts(not_equal(truth, 0), guesses, weights, *wanted)
 
 

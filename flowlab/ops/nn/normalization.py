@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from flowlab.engine import dtypes
 from flowlab.engine.definition import FLOATS, OpDef
 from flowlab.engine.dispatch import convert
 from flowlab.engine.gradient_rules import Pullback
@@ -31,6 +32,9 @@ def moments(
     """The mean and the variance over `axes`. `shift` changes no result."""
     with op_scope(name, "moments"):
         x = convert(x, name="x")
+        if x.dtype.base_dtype is dtypes.float16:  # Its squares overflow.
+            mean, variance = moments(cast(x, dtypes.float32), axes, keepdims=keepdims)
+            return cast(mean, dtypes.float16), cast(variance, dtypes.float16)
         mean = reduce_mean(x, axes, keepdims=True, name="mean")
         variance = reduce_mean(square(x - mean), axes, keepdims=True, name="variance")
         return (mean, variance) if keepdims else (_squeezed(mean, axes), _squeezed(variance, axes))

@@ -1,6 +1,7 @@
 """Changing part of a variable: the rows or elements that some indices pick."""
 
 from collections.abc import Callable
+from operator import setitem
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,22 @@ from flowlab.ops.shape_rules import like_input
 from flowlab.ops.variables.access import write
 
 
-def _scatterer(type: str, sign: str, combine: np.ufunc | None) -> OpDef:
+def _divide_at(whole: Array, places: Any, divisors: Array) -> None:
+    """Integers are divided exactly, and rounded towards zero."""
+    if whole.dtype.kind in "fc":
+        np.divide.at(whole, places, divisors)
+        return
+    if not divisors.all():
+        raise fail(ValueError, "math.integer_division_by_zero")
+    signs, sizes = np.sign(whole), abs(whole)
+    np.multiply.at(signs, places, np.sign(divisors))
+    np.floor_divide.at(sizes, places, abs(divisors))
+    whole[...] = signs * sizes
+
+
+def _scatterer(type: str, sign: str, combine: Callable[..., None]) -> OpDef:
     """An op that combines `updates` into the variable. Repeated indices each have their effect, in turn."""
-    by_coordinates = "Nd" in type
+    by_coordinates, replaces = "Nd" in type, combine is setitem
 
     def scattered_spec(ref: Tensor, indices: Tensor, updates: Tensor) -> Spec:
         if ref.dims is not None and indices.dims is not None and (by_coordinates or updates.dims != ()):
@@ -48,29 +62,26 @@ def _scatterer(type: str, sign: str, combine: np.ufunc | None) -> OpDef:
                     raise fail(IndexError, "variables.scatter_range", variable=ref.handle, **facts)
             if updates.shape not in ((), places[0].shape + new.shape[len(places) :]):
                 raise ValueError
-            if combine is None:
-                new[places] = updates
-            else:
-                combine.at(new, places, updates)
+            combine(new, places, updates)
             screen(ref, new)
             ref.value = new
         return new
 
     return OpDef(
         type,
-        {"ref": VARIABLE, "indices": INDEX, "updates": ANY if combine is None else NUMBERS},
+        {"ref": VARIABLE, "indices": INDEX, "updates": ANY if replaces else NUMBERS},
         kernel=scatter,
         infer=scattered_spec,
         gradient=STATE_CHANGE,
         formula=f"{{ref}}[{{indices}}] {sign} {{updates}}",
         symbol=f"[ ]{sign}",
-        elements=combined_into(by_coordinates=by_coordinates) if combine else Moved(slice(0, None, 2)),
-        traits=frozenset({"overwrites"} if combine is None else ()),
+        elements=Moved(slice(0, None, 2)) if replaces else combined_into(by_coordinates=by_coordinates),
+        traits=frozenset({"overwrites"} if replaces else ()),
         effect="writes",
     )
 
 
-def _function(type: str, sign: str, combine: np.ufunc | None, action: str) -> Callable[..., Any]:
+def _function(type: str, sign: str, combine: Callable[..., None], action: str) -> Callable[..., Any]:
     definition = _scatterer(type, sign, combine)
 
     def scatter(
@@ -84,16 +95,16 @@ def _function(type: str, sign: str, combine: np.ufunc | None, action: str) -> Ca
     return scatter
 
 
-scatter_update = _function("ScatterUpdate", "←", None, "replaces")
-scatter_add = _function("ScatterAdd", "+=", np.add, "adds to")
-scatter_sub = _function("ScatterSub", "−=", np.subtract, "subtracts from")
-scatter_mul = _function("ScatterMul", "×=", np.multiply, "multiplies")
-scatter_div = _function("ScatterDiv", "÷=", np.divide, "divides")
-scatter_min = _function("ScatterMin", "min=", np.minimum, "puts a ceiling on")
-scatter_max = _function("ScatterMax", "max=", np.maximum, "puts a floor under")
-scatter_nd_update = _function("ScatterNdUpdate", "←", None, "replaces")
-scatter_nd_add = _function("ScatterNdAdd", "+=", np.add, "adds to")
-scatter_nd_sub = _function("ScatterNdSub", "−=", np.subtract, "subtracts from")
+scatter_update = _function("ScatterUpdate", "←", setitem, "replaces")
+scatter_add = _function("ScatterAdd", "+=", np.add.at, "adds to")
+scatter_sub = _function("ScatterSub", "−=", np.subtract.at, "subtracts from")
+scatter_mul = _function("ScatterMul", "×=", np.multiply.at, "multiplies")
+scatter_div = _function("ScatterDiv", "÷=", _divide_at, "divides")
+scatter_min = _function("ScatterMin", "min=", np.minimum.at, "puts a ceiling on")
+scatter_max = _function("ScatterMax", "max=", np.maximum.at, "puts a floor under")
+scatter_nd_update = _function("ScatterNdUpdate", "←", setitem, "replaces")
+scatter_nd_add = _function("ScatterNdAdd", "+=", np.add.at, "adds to")
+scatter_nd_sub = _function("ScatterNdSub", "−=", np.subtract.at, "subtracts from")
 
 
 def _count(ref: Cell, *, limit: int) -> Array:
