@@ -9,6 +9,8 @@ _REPLACEMENTS = {
     b"await this.executeRequest(e.content)": (
         b'{...await this.executeRequest(e.content),...!e.content.stop_on_error&&{status:"ok"}}'
     ),
+    # After a slow save, as when Python has the processor, the next would wait ten times as long, with work unsaved.
+    b"this._multiplier=10,": b"this._multiplier=0,",
     # A data file must reach Python as its bytes. As JSON its numbers would change, and as text all that is not UTF-8.
     b'h.hasFormat(i,"json")||(null==a?void 0:a.indexOf("json"))!==-1': b"false",
     rb"e.match(/\.(ipynb|[^/]*json[^/]*)$/)": b"false",

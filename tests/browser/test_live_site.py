@@ -21,6 +21,15 @@ FAIL_ON_PURPOSE = """index => {
     cell.sharedModel.setSource("1 / 0");
     cell.setMetadata("tags", ["raises-exception"]);
 }"""
+SLEEP_DURING_A_SAVE = """() => new Promise(resolve => {
+    const {context} = jupyterapp.shell.currentWidget, {getTime} = Date.prototype;
+    context.saveState.connect((_, state) => {
+        if (state !== "started") return;
+        Date.prototype.getTime = function () { return getTime.call(this) + 3600e3; };
+        resolve();
+    });
+    context.model.dirty = true;
+})"""
 FIRST_NAN = """
 p = tf.placeholder(tf.float32, [2])
 roots, session = tf.sqrt(p - 1.0) * 2.0, tf.Session()
@@ -84,6 +93,7 @@ def test_a_student_takes_the_tour_and_finds_their_work_after_a_reload(
     expect(keras).not_to_contain_text("your code")
     lab.run(11, f"for name, content in {DATA}.items(): assert open('../' + name, 'rb').read() == content")
 
+    page.evaluate(SLEEP_DURING_A_SAVE)  # Later work must be saved all the same.
     page.evaluate(FAIL_ON_PURPOSE, 11)
     lab.command("notebook:run-all-below")
     expect(lab.output(lab.find("lesson.slope.check"))).to_contain_text("Not attempted")
@@ -104,6 +114,7 @@ def test_a_student_takes_the_tour_and_finds_their_work_after_a_reload(
     expect(lab.cells.first).to_be_attached(timeout=PATIENCE_MS)
     with page.expect_download() as download:
         page.get_by_role("button", name="이 노트북 내려받기").click()
+    assert download.value.suggested_filename == "00-tour.ipynb"
     assert "".join(json.loads(download.value.path().read_bytes())["cells"][exercise]["source"]) == answer
     assert '"tour.triangle", "solved": true' in page.evaluate(PROGRESS)["content"]
     assert page.outside_requests == []

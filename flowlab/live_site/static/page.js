@@ -48,14 +48,18 @@ globalThis.Worker = class extends Worker {
 function saveInTurn(context) {
   if (!context || Object.hasOwn(context, "save")) return;
   const save = context.save.bind(context);
-  let latest = Promise.resolve(), isEdited = false;
+  let latest = Promise.resolve(), isEdited = false, isWaiting = false;
   context.model.contentChanged.connect(() => (isEdited = true));
   const next = async () => {
-    isEdited = false;
+    isEdited = isWaiting = false;
     await save();
     if (isEdited) context.model.dirty = true;
   };
-  context.save = () => (latest = latest.then(next, next));
+  context.save = () => {
+    if (!isWaiting) latest = latest.then(next, next);
+    isWaiting = true;
+    return latest;
+  };
 }
 
 function follow() {
@@ -67,7 +71,9 @@ function follow() {
 button.addEventListener("click", async () => {
   const context = openDocument();
   if (context.model.dirty) await context.save();
-  await context.download();
+  // `context.download()` would name the file by a random id, with no suffix.
+  const href = await app.serviceManager.contents.getDownloadUrl(context.path);
+  Object.assign(document.createElement("a"), { href, download: context.contentsModel.name }).click();
 });
 document.body.append(notice, button);
 
