@@ -203,6 +203,37 @@ def test_a_worksheet_states_what_nobody_could_work_out(sess):
     assert {"data = [11, 23]", "accum = 0, lr = 0.25, momentum = 0.75", str(trace.value(noise))} <= set(lines)
 
 
+def test_a_worksheet_writes_out_a_small_image_and_says_whose_gradient_it_asks_for(sess):
+    image = tf.constant(np.arange(101, 126, dtype=np.float32).reshape(1, 5, 5, 1))
+    kernel = tf.constant(np.ones((3, 3, 1, 1), np.float32))
+    total = tf.reduce_sum(tf.nn.conv2d(image, kernel, [1, 1, 1, 1], "VALID"))
+    sheet = sess.trace(tf.gradients(total, [kernel])).worksheet()
+    pixels, sums = set(map(str, range(101, 126))), {"963", "1017", "1071"}
+    assert numbers_in(sheet.svg) & (pixels | sums) == pixels
+    assert numbers_in(sheet.key.svg) >= pixels | sums
+    assert "takes the gradient of total" in " ".join(lines_in(sheet.svg))
+
+
+def test_a_worksheet_states_a_window_a_long_literal_and_a_mask_but_not_what_dropout_gives(sess):
+    image = tf.constant(np.full((1, 1, 5, 1), 37, np.float32))
+    pooled = tf.nn.max_pool(image, [1, 1, 2, 1], [1, 1, 1, 1], "SAME")
+    scaled = tf.reshape(pooled, [1, 5]) * [[1.0, 2.0, 3.0, 4.0, 5.0]]
+    dropped = tf.nn.dropout(scaled, rate=0.75, seed=3)
+    trace = sess.trace(dropped)
+    sheet, results = trace.worksheet(), trace.value(dropped).astype(int)
+    words = " ".join(lines_in(sheet.svg))
+    assert "ksize = (1, 1, 2, 1)" in words
+    assert "[[1, 2, 3, 4, 5]]" in words
+    assert f"mask = {results.clip(max=1).tolist()}" in words
+    assert str(results.max()) in numbers_in(sheet.key.svg) - numbers_in(sheet.svg)
+
+
+def test_a_worksheet_says_which_turn_a_step_is_in(sess):
+    _, h = tf.while_loop(lambda i, h: i < 2, lambda i, h: (i + 1, h * 7), [0, tf.constant(3.0)])
+    titles = [line for line in lines_in(sess.trace(h).worksheet().svg) if line.startswith("Step")]
+    assert [title[-6:-1] for title in titles] == ["i = 0", "i = 0", "i = 1", "i = 1"]
+
+
 def test_a_tape_makes_a_worksheet(korean):
     x = tf2.Variable(13.0)
     with flowlab.record() as traces:

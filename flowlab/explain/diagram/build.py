@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from flowlab.engine.gradient_rules import RANDOM
 from flowlab.engine.nodes import Operation
 from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import SymbolicTensor, Tensor
@@ -142,7 +141,7 @@ class _Builder:
             formula=glyphs.formula_of(unit, self.outline),
             about=self._about(unit),
             line=self.source.index(unit) if self.source else None,
-            is_random=any(node.definition.gradient is RANDOM for node in unit.nodes),
+            is_random=unit.draws and unit.mask is None,
         )
 
     def _output(self, tensor: Tensor, unit: Unit) -> Output:

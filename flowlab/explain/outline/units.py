@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from flowlab.engine.gradient_rules import RANDOM
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.origins.calls import Call
 from flowlab.engine.origins.enclosures import around
@@ -35,6 +36,7 @@ from flowlab.explain.outline.ownership import (
 from flowlab.ops.control_flow.loop_node import WHILE
 from flowlab.ops.math.broadcasting import SHAPE
 from flowlab.ops.math.casting import CAST
+from flowlab.ops.math.comparisons import GREATER_EQUAL
 from flowlab.scene.numbers import shorten
 
 Role = Literal[
@@ -71,6 +73,16 @@ class Unit:
         """Its nodes, apart from literals and those that only look up a shape for another."""
         nodes = [node for node in self.nodes if node.definition is not CONST]
         return [node for node in nodes if node.definition is not SHAPE] or nodes
+
+    @property
+    def draws(self) -> bool:
+        return any(node.definition.gradient is RANDOM for node in self.nodes)
+
+    @property
+    def mask(self) -> Tensor | None:
+        """Which entries it kept, if it is a dropout."""
+        masks = (node.outputs[0] for node in self.nodes if node.definition is GREATER_EQUAL)
+        return next(masks, None) if self.draws else None
 
     @property
     def is_gradient(self) -> bool:

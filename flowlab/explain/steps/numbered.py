@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from flowlab.engine.nodes import Operation
+from flowlab.engine.values import Array
 from flowlab.explain.diagram.listing import SourceIndex
 from flowlab.explain.diagram.plain_text import groups_around
 from flowlab.explain.places import is_skipped, originals_of, place_of
@@ -23,10 +24,14 @@ from flowlab.explain.wording import code, plain
 from flowlab.messages import say
 from flowlab.scene.blocks import Panel
 from flowlab.scene.diagram import Diagram
+from flowlab.scene.numbers import number
 from flowlab.scene.scene import SceneStep, SceneStretch
 from flowlab.scene.sheets import Bookmark
+from flowlab.scene.values import nested_text
 
 MOST_ROOMY = 6  # With so few steps, the timeline has room for whole statements.
+MOST_GIVEN = 64
+SETTINGS = ("ksize", "strides", "padding", "alpha")  # A step's title may leave these attributes out.
 ROOMY_CHARACTERS = 84  # Of all those statements together, with their numbers.
 NUMBER_CHARACTERS = 4
 
@@ -124,13 +129,20 @@ def _short_statements(outlined: OutlinedRun) -> dict[int, str]:
 
 
 def _givens(moment: Moment, outlined: OutlinedRun) -> str:
-    """What a worksheet must state, as the graph does not: literal arrays, or an optimizer's rule and settings."""
+    """What a worksheet must state, as the graph does not: literal arrays, settings, a mask, an optimizer's rule."""
     if isinstance(moment, Update) and moment.node.has("optimizes"):
         operands = rule_operands(moment.node, outlined)
-        settings = (f"{name} = {spelt(x)}" for name, _, x in operands if name != "grad" and x is not None)
+        settings = (f"{name} = {_in_full(x)}" for name, _, x in operands if name != "grad" and x is not None)
         return f"{rule_text(moment.node, outlined)}\n{', '.join(map(code, settings))}"
-    outline = outlined.outline
-    literals = (x for node in moment.unit.working for x in node.inputs if x.key in outline.literals)
+    outline, unit = outlined.outline, moment.unit
+    literals = (x for node in unit.working for x in node.inputs if x.key in outline.literals)
     unseen = (x for x in literals if outline.naming(x).given or (x.dims and x.dtype.is_floating))
-    named = {outline.name(each): outlined.spelt(each) for each in unseen}
+    named = {outline.name(each): _in_full(outline.literals[each.key]) for each in unseen}
+    named |= {name: str(node.attrs[name]) for node in unit.working for name in SETTINGS if name in node.attrs}
+    if unit.mask is not None and (kept := outlined.value(unit.mask)) is not None:
+        named["mask"] = _in_full(kept.astype(int))
     return ", ".join(code(f"{name} = {x}" if name.isidentifier() else x) for name, x in named.items())
+
+
+def _in_full(array: Array) -> str:
+    return nested_text(array, number) if array.size <= MOST_GIVEN else spelt(array)

@@ -1,15 +1,21 @@
 """What a worksheet asks for. The answers leave the diagram before it is laid out, so no size or shade tells them."""
 
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
+
+from flowlab.explain.wording import code
 from flowlab.messages import fail, say
 from flowlab.scene.diagram import Diagram, DiagramNode, Gradient, Output, WriteTag
+from flowlab.scene.scale import as_real, largest_magnitude
 from flowlab.scene.scene import Scene
-from flowlab.scene.values import NumberCell, ShownValue, summarise
+from flowlab.scene.values import NumberCell, ShownValue
 
 CHOICES = ("values", "gradients", "both")
 MOST_STEPS = 60
 MOST_OPERATIONS = 2000  # That ran, in loops and for gradients too. It is known long before the steps are.
+LONGEST_SIDE = 8
 SPACE = "\u00a0" * 5  # For one number in handwriting.
 
 
@@ -42,6 +48,8 @@ class Blanks:
         # Gradients would give the values away, so a sheet about values has none.
         self._has_gradients = self._span.stop > turning
         self.task = say(f"figures.fill_{blank if self._has_gradients else 'values'}")
+        if self._has_gradients and scene.diagram.gradient_of:
+            self.task += " " + say("figures.gradients_of", name=code(scene.diagram.gradient_of))
         self.empty = self._diagram(scene.diagram, is_key=False)
         self.filled = self._diagram(scene.diagram, is_key=True)
 
@@ -88,12 +96,18 @@ class Blanks:
 
 
 def _written_out(value: ShownValue) -> ShownValue:
-    """Numbers in place of a picture."""
-    if value.array is None or not (value.picture or value.is_large):
+    """Numbers in place of a picture. An image of one channel is the matrix of its pixels."""
+    array = value.array
+    if array is None or not (value.picture or value.is_large or array.ndim > 2):
         return value
-    if (plain := summarise(value.array)).is_large:
-        raise fail(ValueError, "figures.tensor_too_large", shape=value.array.shape)
-    return plain
+    matrix = np.atleast_2d(array.squeeze() if array.ndim > 2 else array)
+    if (matrix.size if matrix.ndim > 2 else max(matrix.shape)) > LONGEST_SIDE:
+        raise fail(ValueError, "figures.tensor_too_large", shape=array.shape, side=LONGEST_SIDE)
+    matrix = matrix.reshape(len(matrix), -1)
+    real = as_real(matrix)
+    cell = partial(NumberCell, scale=largest_magnitude(real) or 1.0)
+    cells = tuple(tuple(map(cell, *row)) for row in zip(matrix, real.tolist(), strict=True))
+    return ShownValue(value.text, cells=cells, broken=value.broken, array=matrix)
 
 
 def _emptied(value: ShownValue) -> ShownValue:

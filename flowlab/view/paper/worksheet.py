@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from flowlab.engine.run.recording import Recording
+from flowlab.explain.wording import code
 from flowlab.messages import fail, say
 from flowlab.scene.scene import Scene
 from flowlab.traces.scenes import scene_of
@@ -74,10 +75,13 @@ class Worksheet:
 
     def _step(self, index: int) -> Piece:
         step = self._scene.steps[index]
+        panel = replace(step.panel, side=())
+        if boxes := " › ".join(x.label for x in self._scene.stretches if x.first <= index <= x.last):
+            panel = replace(panel, title=say("figures.step_inside", step=panel.title, boxes=code(boxes)))
         if self._is_key:
-            return stack([_within(panel_figure(replace(step.panel, side=()), WIDTH)), rule(WIDTH)], GAP)
-        title = sentence(step.panel.title, WIDTH, PROSE._replace(is_bold=True))
-        room = Piece(WIDTH, WRITING_ROOM * (3 if step.panel.sheet else 1))
+            return stack([_within(panel_figure(panel, WIDTH)), rule(WIDTH)], GAP)
+        title = sentence(panel.title, WIDTH, PROSE._replace(is_bold=True))
+        room = Piece(WIDTH, WRITING_ROOM * (3 if panel.sheet else 1))
         return stack([title, sentence(step.givens(), WIDTH, NOTE), room, rule(WIDTH)], 0)
 
     def _pages(self) -> list[Piece]:
