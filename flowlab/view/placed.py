@@ -62,7 +62,10 @@ class PlacedScene:
         self, index: int, folded: Collection[str], width: float, previous: PlacedGraph | None
     ) -> PlacedGraph:
         diagram, editable, known = self._diagram(index), self.scene.call is not None, self._rows[index]
-        return place(diagram, folded, width=width, editable=editable, previous=previous, known=known)
+        brief = self.scene.beside is not None
+        return place(
+            diagram, folded, width=width, editable=editable, brief=brief, previous=previous, known=known
+        )
 
     def _diagram(self, index: int) -> Diagram:
         diagram = self.diagrams[index] if index else self.scene.diagram

@@ -5,9 +5,11 @@ import pytest
 
 import flowlab
 import flowlab.v1 as tf
+import flowlab.v2 as tf2
 from flowlab.view.graph.picture import live_svg
 from flowlab.view.layout.placement import CELL_WIDTH
 from flowlab.view.layout.rows import place
+from flowlab.view.placed import fitted
 from flowlab.view.step_markup import Clock
 from tests.view.test_geometry import Picture
 from tests.view.test_layout import assert_clear
@@ -105,3 +107,15 @@ def test_another_feed_moves_no_node():
     old = place(before, layers_of(before))
     new = place(after, layers_of(after), previous=old)
     assert len(old.rows) > 1 and all(a.layout is b.layout for a, b in zip(old.rows, new.rows, strict=True))
+
+
+def test_a_graph_beside_its_python_gives_up_its_dtypes_rather_than_wrap():
+    @tf2.function
+    def chain(x):
+        return tf2.exp(tf2.sin(tf2.cos(tf2.tanh(tf2.exp(tf2.sin(x))))))
+
+    scene = flowlab.show(chain.get_concrete_function(tf2.zeros([2, 3])))._scene
+    placed = fitted(scene).placement(0, [])
+    [row] = placed.rows
+    assert {each.dtype for node in row.folded.nodes.values() for each in node.outputs} == {""}
+    assert {each.dtype for node in placed.folded.nodes.values() for each in node.outputs} == {"float32"}

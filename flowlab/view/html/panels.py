@@ -185,7 +185,10 @@ def _text(text: Text) -> Markup:
 
 def _line(line: CodeLine, live: bool) -> Markup:
     number = tag("span.line-number", "" if line.number is None else str(line.number))
-    code = tag("code", line_text(line, line.span), title=line.text.strip() if line.text[40:] else None)
+    title, indent = line.text.strip() if line.text[40:] else None, len(line.text) - len(line.text.lstrip())
+    code = tag(
+        "code", line_text(line, line.span), title=title, style=f"--indent:{indent}" if indent else None
+    )
     style = classes(line.dim and "dim", line.number is None and "place", line.tone and "lit", line.tone)
     links: Json = {
         "data_nodes": json.dumps(line.nodes),

@@ -19,7 +19,8 @@ def _node(node: DiagramNode) -> DiagramNode:
         node = replace(node, symbol=value.text, outputs=(replace(node.outputs[0], value=None),))
     outputs = tuple(_output(each, node) for each in node.outputs)
     fetched = node.fetched or any(each.fetched for each in node.outputs)
-    name = node.outputs[0].name if outputs and not outputs[0].name else node.name  # For a signpost.
+    is_unnamed = node.kind != "box" and outputs and not outputs[0].name
+    name = node.outputs[0].name if is_unnamed else node.name  # A signpost still needs it.
     return replace(node, outputs=outputs, fetched=fetched, name=name)
 
 
