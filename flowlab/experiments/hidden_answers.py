@@ -11,7 +11,7 @@ def before_running(scene: Scene) -> Scene:
     """The graph with its feeds and fetches, and no hint of what was pruned."""
     assert scene.diagram is not None
     nodes = tuple(_not_yet_run(node) for node in scene.diagram.nodes if node.status != "leftover")
-    ids = {each for node in nodes for each in (node.id, *(output.id for output in node.outputs))}
+    ids = {each for node in nodes for each in node.ids}
     edges = (replace(x, gradient=None) for x in scene.diagram.edges if {x.source, x.target} <= ids)
     return _cover(scene, Diagram(nodes, tuple(edges)))
 

@@ -6,7 +6,9 @@ group opens without asking `explain` again. Ids are any strings, distinct across
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from flowlab.scene.values import Series, ShownValue
@@ -100,6 +102,11 @@ class DiagramNode:
     is_random: bool = False  # Its value was drawn, so nobody could work it out.
     folds: Group | None = None  # Of a box that `view` made by folding.
 
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """Its own, and those of its outputs."""
+        return self.id, *(each.id for each in self.outputs)
+
 
 @dataclass(frozen=True)
 class Edge:
@@ -161,3 +168,16 @@ class Diagram:
     marks: tuple[Mark, ...] = ()
     gradient_of: str = ""  # For the legend: "loss".
     sections: tuple[Section, ...] = ()  # In the order of reading. If there are any, every node is in one.
+
+    @cached_property
+    def groups_by_id(self) -> dict[str, Group]:
+        return {group.id: group for group in self.groups}
+
+
+def outputs_by_id(nodes: Iterable[DiagramNode]) -> dict[str, Output]:
+    return {output.id: output for node in nodes for output in node.outputs}
+
+
+def enclosing(group: str | None, groups: Mapping[str, Group]) -> list[Group]:
+    """A group and those around it, outermost first. `groups` are by id."""
+    return [] if group is None else [*enclosing(groups[group].parent, groups), groups[group]]

@@ -1,12 +1,12 @@
 """A view as plain text, which states its nodes, pruning and values and is the same in every process."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from flowlab.explain.walks import collected
 from flowlab.explain.wording import listed, plain
 from flowlab.messages import say
-from flowlab.scene.diagram import Diagram, DiagramNode, Group, Output
+from flowlab.scene.diagram import Diagram, DiagramNode, Output, enclosing
 from flowlab.scene.scene import SceneStep
 
 MOST_LINES = 60
@@ -34,13 +34,12 @@ def _step_line(number: int, step: SceneStep) -> str:
 
 def _diagram_lines(diagram: Diagram) -> list[str]:
     """A line for each node. In a large graph, a folded box stands for the nodes in it."""
-    groups = {group.id: group for group in diagram.groups}
     names = {each.id: each.name for node in diagram.nodes for each in node.outputs}
     names.update({node.id: node.outputs[0].name if node.outputs else node.name for node in diagram.nodes})
     inputs = collected(((edge.target, edge.control), names[edge.source]) for edge in diagram.edges)
     lines: dict[str, str] = {}
     for node in diagram.nodes:
-        lineage = groups_around(node, groups)
+        lineage = enclosing(node.group, diagram.groups_by_id)
         may_fold = node.status == "leftover" or len(diagram.nodes) > MOST_LINES
         box = next((group for group in lineage if group.folded and may_fold), None)
         if box is None:
@@ -76,12 +75,6 @@ def _value(output: Output, node: DiagramNode) -> str:
     kind = output.dtype if node.status == "symbolic" else ""
     value = "" if output.value is None else f"= {output.value.text}"
     return " ".join(filter(None, (kind, output.shape, value)))
-
-
-def groups_around(item: DiagramNode | Group, groups: Mapping[str, Group]) -> list[Group]:
-    """Outermost first. `groups` are by id."""
-    outer = item.group if isinstance(item, DiagramNode) else item.parent
-    return [] if outer is None else [*groups_around(groups[outer], groups), groups[outer]]
 
 
 def _abridged(items: Sequence[Item], line_of: Callable[[Item], str]) -> list[str]:

@@ -1,6 +1,6 @@
 """The graph as it was written, with the passes' marks, and the graph that they leave."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from graphlib import TopologicalSorter
@@ -11,7 +11,6 @@ from flowlab.engine.primitives import CONST
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.diagram.build import diagram_of
 from flowlab.explain.diagram.listing import SourceIndex
-from flowlab.explain.diagram.plain_text import groups_around
 from flowlab.explain.outline.glyphs import shape_text
 from flowlab.explain.outline.labels import type_word
 from flowlab.explain.outline.ownership import bodies_of, with_bodies
@@ -32,6 +31,7 @@ from flowlab.scene.diagram import (
     Section,
     Status,
     WriteTag,
+    enclosing,
 )
 from flowlab.scene.values import summarise
 
@@ -44,9 +44,8 @@ def left_id(name: str) -> str:
 def as_written(plan: OutlinedPlan, source: SourceIndex, verdicts: Sequence[PassVerdict]) -> Diagram:
     diagram = diagram_of(plan.outlined, source)
     statuses: dict[str, Status] = {}
-    said: dict[str, list[str]] = defaultdict(list)
+    said = collected((each.unit.id, plan.sentence(each.note)) for each in verdicts)
     for each in verdicts:
-        said[each.unit.id].append(plan.sentence(each.note))
         if each.step == 0:
             inside = with_bodies(node for node in [each.note.node] if bodies_of(node))
             status: Status = "unneeded" if each.note.reason == "unneeded" else "cut"
@@ -107,7 +106,7 @@ class Optimized:
             if node.id in self.kept or any(each.id in needed for each in node.outputs)
         ]
         nodes += [self._added_node(op, name, fetched) for op, name in self.added.values()]
-        present = {name for node in nodes for name in (node.id, *(each.id for each in node.outputs))}
+        present = {name for node in nodes for name in node.ids}
         edges = [edge for edge in edges if edge.source in present and edge.target in present]
         nodes = _in_order(nodes, edges) if self.added else nodes
         return _renamed(Diagram(tuple(nodes), tuple(edges), self.written.groups), present)
@@ -196,7 +195,7 @@ class Optimized:
 
 def _in_order(nodes: list[DiagramNode], edges: list[Edge]) -> list[DiagramNode]:
     """Each node after those that it reads, and otherwise as they were written."""
-    owners = {name: node.id for node in nodes for name in (node.id, *(each.id for each in node.outputs))}
+    owners = {name: node.id for node in nodes for name in node.ids}
     before, depths = collected((edge.target, owners[edge.source]) for edge in edges), Counter[str]()
     for name in TopologicalSorter(before).static_order():
         depths[name] = max((depths[each] + 1 for each in before[name]), default=0)
@@ -205,8 +204,8 @@ def _in_order(nodes: list[DiagramNode], edges: list[Edge]) -> list[DiagramNode]:
 
 def _renamed(diagram: Diagram, present: set[str]) -> Diagram:
     """With ids of its own, so that it can share a picture with the graph as written."""
-    by_id = {group.id: group for group in diagram.groups}
-    kinds = collected((group.id, node.kind) for node in diagram.nodes for group in groups_around(node, by_id))
+    by_id = diagram.groups_by_id
+    kinds = collected((each.id, node.kind) for node in diagram.nodes for each in enclosing(node.group, by_id))
 
     def renamed(node: DiagramNode) -> DiagramNode:
         writers = tuple(left_id(each) for each in node.write.writers if each in present) if node.write else ()
@@ -242,6 +241,5 @@ def together(written: Diagram, left: Diagram, passes: Sequence[Pass]) -> Diagram
 
 def _counted(nodes: int, operations: int) -> str:
     """What is drawn, and what the passes count, where that differs."""
-    return say(
-        "plans.nodes" if nodes == operations else "plans.nodes_for", count=nodes, operations=operations
-    )
+    key = "plans.nodes" if nodes == operations else "plans.nodes_for"
+    return say(key, count=nodes, operations=operations)

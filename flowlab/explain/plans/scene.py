@@ -16,7 +16,7 @@ from flowlab.explain.plans.devices import device_panel
 from flowlab.explain.plans.marks import verdicts
 from flowlab.explain.plans.memory import MEASURE, memory_panel
 from flowlab.explain.plans.outlined_plan import OutlinedPlan
-from flowlab.explain.plans.steps import overview, reasons, steps_of, transfer_texts
+from flowlab.explain.plans.steps import overview, reasons, steps_of, transfer_texts, with_the_rest_counted
 from flowlab.explain.wording import abridged, code
 from flowlab.messages import say
 from flowlab.scene.blocks import Block, Button, CodeLine, CodeListing, Details, Form, Panel, Query, Text
@@ -84,16 +84,14 @@ def _call(plan: OutlinedPlan) -> str:
 def _passes_in_words(plan: OutlinedPlan) -> Iterator[str]:
     for number, each in enumerate(plan.plan.passes, 1):
         yield f"{number}. {each.title}: {plan.text(each)}"
-        transfers = transfer_texts(plan) if each.key == "place" else []
-        for said, count in (
-            (transfers, len(transfers) and len(plan.plan.transfers)),
-            *(
-                (reasons(plan, notes), len(notes))
-                for notes in (plan.notes(each), plan.notes(each, declined=True))
-            ),
-        ):
-            yield from (f"  {sentence}" for sentence in said[:MOST_SAID])
-            yield f"  {say('plans.unlisted', count=count - MOST_SAID)}" if count > MOST_SAID else ""
+        if each.key == "place":
+            yield from _first_few(transfer_texts(plan), len(plan.plan.transfers))
+        for notes in plan.notes(each), plan.notes(each, declined=True):
+            yield from _first_few(reasons(plan, notes), len(notes))
+
+
+def _first_few(sentences: list[str], count: int) -> list[str]:
+    return [f"  {each}" for each in with_the_rest_counted(sentences[:MOST_SAID], count)]
 
 
 def _code_panel(plan: OutlinedPlan, key: str) -> Panel:

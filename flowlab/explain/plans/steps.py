@@ -124,8 +124,12 @@ def transfer_texts(plan: OutlinedPlan) -> list[str]:
 
 def as_lines(sentences: Sequence[str], count: int) -> Text:
     """Some of `count` sentences, one a line."""
+    return Text("\n".join(with_the_rest_counted(sentences, count)))
+
+
+def with_the_rest_counted(sentences: Sequence[str], count: int) -> list[str]:
     rest = [say("plans.unlisted", count=count - len(sentences))] if count > len(sentences) else []
-    return Text("\n".join([*sentences, *rest]))
+    return [*sentences, *rest]
 
 
 def _some(sentences: list[str], count: int, title: str) -> Iterator[Block]:

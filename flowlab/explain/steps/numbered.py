@@ -8,7 +8,6 @@ import numpy as np
 from flowlab.engine.nodes import Operation
 from flowlab.engine.values import Array
 from flowlab.explain.diagram.listing import SourceIndex
-from flowlab.explain.diagram.plain_text import groups_around
 from flowlab.explain.places import is_skipped, originals_of, place_of
 from flowlab.explain.runs.outlined import OutlinedRun, spelt
 from flowlab.explain.runs.stretches import Stretch, all_in, skipped_label, top_level
@@ -23,7 +22,7 @@ from flowlab.explain.steps.update import rule_operands, rule_text, tell_update
 from flowlab.explain.wording import code, plain
 from flowlab.messages import say
 from flowlab.scene.blocks import Panel
-from flowlab.scene.diagram import Diagram
+from flowlab.scene.diagram import Diagram, enclosing
 from flowlab.scene.numbers import number
 from flowlab.scene.scene import SceneStep, SceneStretch
 from flowlab.scene.sheets import Bookmark
@@ -55,8 +54,8 @@ class Numbered:
         self._moments, self._charts = outlined.timeline.moments, StepCharts(outlined)
 
     def steps(self, diagram: Diagram) -> tuple[SceneStep, ...]:
-        statements, groups = _short_statements(self._outlined), {each.id: each for each in diagram.groups}
-        outermost = {node.id: groups_around(node, groups)[0].label for node in diagram.nodes if node.group}
+        statements, groups = _short_statements(self._outlined), diagram.groups_by_id
+        outermost = {node.id: enclosing(node.group, groups)[0].label for node in diagram.nodes if node.group}
         return tuple(
             SceneStep(
                 moment.phase,

@@ -41,7 +41,7 @@ def check_write(cell: Cell, new: Value) -> None:
     now, runs = call_now(), running_plans()
     if any(run.state.hypothetical for run in runs):
         return
-    if non_finite.is_told(now, [run.plan for run in runs]) or _is_meant(node, now):
+    if non_finite.is_told(now, [run.plan for run in runs]) or _is_meant(node):
         return
     non_finite.note_told(now, node)
     variable = cell.handle.variable
@@ -60,7 +60,7 @@ def _is_bad(value: Any) -> bool:
     return is_float and not np.isfinite(value).all()
 
 
-def _is_meant(node: Node, now: Call) -> bool:
+def _is_meant(node: Node) -> bool:
     """A variable may be set to infinity as the best loss so far, or to NaN for a value that is not known yet."""
     if not node.has("overwrites"):
         return False

@@ -14,7 +14,7 @@ from flowlab.view.layout.callouts import marks_in, numbered
 from flowlab.view.layout.folding import Folded
 from flowlab.view.layout.placement import CELL_WIDTH, MARGIN, PlacedRow
 from flowlab.view.layout.rows import SECTION_GAP, PlacedGraph
-from flowlab.view.layout.titles import Title, titles
+from flowlab.view.layout.titles import PlacedTitle, titles
 from flowlab.view.markup import Markup, classes, join, tag
 from flowlab.view.step_markup import Clock, before, since
 from flowlab.view.svg.files import inline, standalone
@@ -46,14 +46,11 @@ def draw(
         steps = tuple(tuple(sorted(now[name])) for name in row.footprints)
         content, rects, extent = _draw_row(row, clock, tuple(marks_in(row.folded, marks)), steps, interactive)
         section = rows.headings.get(index)
-        if (
-            section and clock.steps and not interactive
-        ):  # The explorer always shows the result, to compare with.
-            due = section.step
+        if section and clock.steps and not interactive:
+            due = section.step  # The explorer always shows the result, to compare with.
         if due:
-            content = clock.during(since(due), content) + clock.during(
-                before(due), write(*extent.middle, "?", "dim", "sign")
-            )
+            question_mark = write(*extent.middle, "?", "dim", "sign")
+            content = clock.during(since(due), content) + clock.during(before(due), question_mark)
         if section:
             heading, room = _heading(section, extent.left if rows.is_abreast else MARGIN, extent.top)
             content, rects, extent = heading + content, [*rects, room], Rect.covering([extent, room])
@@ -71,11 +68,9 @@ def draw(
 
 def _heading(section: Section, left: float, bottom: float) -> tuple[Markup, Rect]:
     y, note_left = bottom - HEADING + 6, left + prose_width(section.title, 13.5, bold=True) + 8
-    words = (
-        write(left, y, section.title, "section-title", "start"),
-        write(note_left, y, section.note, "small", "start"),
-    )
-    return join(words), Rect(left, bottom - HEADING, note_left + prose_width(section.note), bottom)
+    title = write(left, y, section.title, "section-title", "start")
+    note = write(note_left, y, section.note, "small", "start")
+    return title + note, Rect(left, bottom - HEADING, note_left + prose_width(section.note), bottom)
 
 
 def _rules(rows: PlacedGraph, extents: list[Rect]) -> Iterator[Markup]:
@@ -142,7 +137,7 @@ def _group(placement: PlacedRow, name: str) -> Markup:
     return rectangle(placement.groups[name], 6, "group", inner and "inner", kind != "scope" and kind)
 
 
-def _group_title(name: str, title: Title, interactive: bool) -> Markup:
+def _group_title(name: str, title: PlacedTitle, interactive: bool) -> Markup:
     (left, label), y = title.phrases[0], title.y
     x, words = left - title.indent, [phrase.draw(at, y) for at, phrase in title.phrases]
     if not interactive:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import combinations, islice, pairwise
 
+from flowlab.explain.walks import collected
 from flowlab.view.layout.folding import Folded
 from flowlab.view.layout.heights import Layout, StartingOrder, lay_out
 from flowlab.view.layout.measuring import MeasuredGraph
@@ -70,14 +71,13 @@ def _tangle(layout: Layout, folded: MeasuredGraph) -> tuple[int, float]:
 def _disorder(layout: Layout, folded: Folded) -> int:
     """How often operands, or the nodes of a rank, read upwards."""
     ways = {(wire.source, wire.target): way for wire, way in layout.lanes.items() if wire.port >= 0}
-    inputs, columns = defaultdict(list), defaultdict(list)
+    inputs = defaultdict(list)
     by_rail = folded.taps.keys() | folded.last_taps.keys()
     for edge in (edge for edge in folded.edges if (edge.source, edge.target) not in by_rail):
         source = folded.shown_by[edge.source]
         lanes = ways[source, edge.target]
         inputs[edge.target].append(lanes.get(layout.ranks[edge.target] - 1, layout.heights[source]))
-    for name, height in layout.heights.items():
-        columns[layout.ranks[name]].append(height)
+    columns = collected((layout.ranks[name], height) for name, height in layout.heights.items())
     # Operands count twice as much as a rank, and numbered operands most of all.
     numbered = [inputs[edge.target] for edge in folded.edges if edge.label]
     lists = [*numbered, *inputs.values(), *inputs.values(), *columns.values()]

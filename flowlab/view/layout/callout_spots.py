@@ -14,7 +14,7 @@ from flowlab.view.layout.titles import titles
 from flowlab.view.svg.pen import Point, Rect
 
 Rects = NDArray[np.float64]  # A row for each. A point of a wire is a rectangle with no size.
-Numbers = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 # How much farther anything else must be than a callout's own subject: from its middle, and from its frame.
 LEAD_FROM_MIDDLE, LEAD_FROM_FRAME = 6.0, 3.0
@@ -108,7 +108,7 @@ class Surroundings:
         own = _rects([subject if output else self._placement.glyph(name)])
         return self._best(callout, points, costs, _Rivalry(own, self._wires[is_own_wire], rivals))
 
-    def _best(self, callout: Callout, points: Numbers, costs: Numbers, rivalry: _Rivalry) -> Found:
+    def _best(self, callout: Callout, points: Floats, costs: Floats, rivalry: _Rivalry) -> Found:
         """The cheapest spots are judged first. Usually one of them is clear."""
         order = np.argsort(costs.round(3), kind="stable")
         judged: list[tuple[float, float, int]] = []
@@ -120,7 +120,7 @@ class Surroundings:
         fewest, _, best = min(judged)
         return (float(points[best, 0]), float(points[best, 1])), not fewest
 
-    def _judge(self, callout: Callout, points: Numbers, rivalry: _Rivalry) -> tuple[Numbers, Numbers]:
+    def _judge(self, callout: Callout, points: Floats, rivalry: _Rivalry) -> tuple[Floats, Floats]:
         """For each spot, what makes it misleading, and what only makes it less tidy."""
         rooms = _around(points, callout.room)
         reach = callout.room.height + callout.room.right + 40
@@ -157,7 +157,7 @@ def _rects(rects: Iterable[Rect]) -> Rects:
     return np.array(list(rects), float).reshape(-1, 4)
 
 
-def _around(points: Numbers, shape: Rect) -> Rects:
+def _around(points: Floats, shape: Rect) -> Rects:
     return np.asarray(np.tile(points, 2) + shape)
 
 
@@ -166,7 +166,7 @@ def _near(rects: Rects, places: Rects, reach: float) -> Rects:
     return np.asarray(rects[(rects[:, 2:] >= low).all(axis=1) & (rects[:, :2] <= high).all(axis=1)])
 
 
-def _distances(places: Rects, others: Rects) -> Numbers:
+def _distances(places: Rects, others: Rects) -> Floats:
     """From each of the places to the nearest of the others."""
     left, top, right, bottom = places.T[..., None]
     across = np.maximum(left - others[:, 2], others[:, 0] - right).clip(0)

@@ -40,12 +40,8 @@ class Callout:
             frame = Rect.around(0, 0, *tags.size(self.share.value))
             return [frame._replace(left=frame.left + 3 - tags.POINT)]
         top = -FLAG_PITCH * (len(self.flags) - 1) / 2
-        return [
-            Rect.around(
-                0, top + FLAG_PITCH * place, prose_width(flag_words(mark), bold=True) + 12, FLAG_HEIGHT
-            )
-            for place, mark in enumerate(self.flags)
-        ]
+        widths = [prose_width(flag_words(mark), bold=True) + 12 for mark in self.flags]
+        return [Rect.around(0, top + FLAG_PITCH * at, width, FLAG_HEIGHT) for at, width in enumerate(widths)]
 
     @cached_property
     def room(self) -> Rect:

@@ -4,7 +4,6 @@ import json
 import os
 import sys
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
@@ -13,8 +12,9 @@ from typing import Any
 
 import graphviz
 
+from flowlab.explain.walks import collected
 from flowlab.messages import say
-from flowlab.scene.diagram import Group
+from flowlab.scene.diagram import Group, outputs_by_id
 from flowlab.view.layout.folding import Folded
 from flowlab.view.markup import printable
 from flowlab.view.signs.glyphs import PRUNED, symbol_of
@@ -98,10 +98,8 @@ def add_clusters(
     for node, inside in members:
         if inside is not None:
             clusters[inside].node(node)
-    children = defaultdict(list)
-    for name, group in groups.items():
-        children[group.parent].append(name)
-    for parent in [*reversed(list(groups)), None]:
+    children = collected((group.parent, name) for name, group in groups.items())
+    for parent in [*reversed(names), None]:
         for child in children[parent]:
             (graph if parent is None else clusters[parent]).subgraph(clusters[child])
     return names
@@ -119,7 +117,7 @@ def readable(folded: Folded) -> Digraph:
         graph.node(names[name], _label(*lines), shape=_SHAPES[node.kind], style=style)
     members = [(names[name], node.group) for name, node in folded.nodes.items()]
     add_clusters(graph, folded.groups, members, lambda group: {"label": _label(group.label)})
-    outputs = {output.id: output for node in folded.nodes.values() for output in node.outputs}
+    outputs = outputs_by_id(folded.nodes.values())
     for edge in folded.edges:
         tensor = outputs.get(edge.source)
         label = _label(tensor.shape, tensor.dtype) if tensor else None

@@ -1,12 +1,13 @@
 """What is left of a diagram when some of its groups are folded into boxes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from flowlab.explain.walks import collected
 from flowlab.messages import say
-from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Group, Output, Status
+from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Group, Output, Status, enclosing, outputs_by_id
 from flowlab.scene.values import ShownValue
 from flowlab.view.layout.taps import Tap, find_taps, without_turns_wires
 from flowlab.view.signs.glyphs import PRUNED
@@ -28,7 +29,7 @@ class Folded:
 
     def enclosing(self, group: str | None) -> list[str]:
         """The open group and those around it, outermost first."""
-        return [*_outwards(self.groups, group)][::-1]
+        return [each.id for each in enclosing(group, self.groups)]
 
     def around(self, node: str) -> list[str]:
         """The open groups that a node is in, outermost first."""
@@ -36,10 +37,7 @@ class Folded:
 
     def spans(self, ranks: Mapping[str, int]) -> dict[str, range]:
         """The ranks that each open group covers, given those of its nodes."""
-        inside = defaultdict(list)
-        for name, rank in ranks.items():
-            for group in self.around(name):
-                inside[group].append(rank)
+        inside = collected((group, rank) for name, rank in ranks.items() for group in self.around(name))
         return {group: range(min(each), max(each) + 1) for group, each in inside.items()}
 
     def source_of(self, tensor: str) -> DiagramNode:
@@ -72,17 +70,17 @@ def folded_at_first(diagram: Diagram) -> frozenset[str]:
 
 def outermost(diagram: Diagram, folded: Collection[str]) -> frozenset[str]:
     """Those folded groups that are not hidden inside another."""
-    return frozenset(_boxes({group.id: group for group in diagram.groups}, folded).values())
+    return frozenset(_boxes(diagram.groups_by_id, folded).values())
 
 
 def fold(diagram: Diagram, folded: Collection[str]) -> Folded:
-    groups = {group.id: group for group in diagram.groups}
+    groups = diagram.groups_by_id
     shown_by = _boxes(groups, folded)
     members: dict[str, list[DiagramNode]] = defaultdict(list)
     for node in diagram.nodes:
         visible = shown_by.get(node.group or "", node.id)
         members[visible].append(node)
-        shown_by.update(dict.fromkeys([node.id, *(output.id for output in node.outputs)], visible))
+        shown_by.update(dict.fromkeys(node.ids, visible))
 
     crossing = [edge for edge in diagram.edges if shown_by[edge.source] != shown_by[edge.target]]
     boxed = {name: groups[name] for name in members if name in groups}
@@ -109,7 +107,7 @@ def fold(diagram: Diagram, folded: Collection[str]) -> Folded:
     for name, edges in gathered.items():
         nodes[name] = replace(nodes[name], reason=nodes[name].reason or say("rows.gathers", count=len(edges)))
     shown_by |= {rest_of(name): name for name in nodes}
-    occupied = {name for node in nodes.values() for name in _outwards(groups, node.group)}
+    occupied = {each.id for node in nodes.values() for each in enclosing(node.group, groups)}
     return Folded(
         nodes,
         _redirected(crossing, shown_by, nodes),
@@ -118,12 +116,6 @@ def fold(diagram: Diagram, folded: Collection[str]) -> Folded:
         {name: inside for name, inside in members.items() if name in groups},
         find_taps(diagram, nodes, shown_by),
     )
-
-
-def _outwards(groups: dict[str, Group], group: str | None) -> Iterator[str]:
-    while group is not None:
-        yield group
-        group = groups[group].parent
 
 
 def _boxes(groups: dict[str, Group], folded: Collection[str]) -> dict[str, str]:
@@ -154,10 +146,9 @@ def rest_of(owner: str) -> str:
 
 def _trimmed(node: DiagramNode, groups: dict[str, Group], used: set[str]) -> DiagramNode:
     """The node without a reason that its group's title gives already, and without too many outputs."""
-    is_said = any(groups[group].reason == node.reason for group in _outwards(groups, node.group))
-    return replace(
-        node, reason="" if is_said else node.reason, outputs=_most_telling(node.id, list(node.outputs), used)
-    )
+    is_said = any(group.reason == node.reason for group in enclosing(node.group, groups))
+    outputs = _most_telling(node.id, list(node.outputs), used)
+    return replace(node, reason="" if is_said else node.reason, outputs=outputs)
 
 
 def _box(group: Group, inside: list[DiagramNode], leaving: set[str], used: set[str]) -> DiagramNode:
@@ -186,7 +177,7 @@ def _box(group: Group, inside: list[DiagramNode], leaving: set[str], used: set[s
 
 def _redirected(crossing: list[Edge], shown_by: dict[str, str], nodes: dict[str, DiagramNode]) -> list[Edge]:
     """Edges between visible nodes. Those that come to look the same, at a box, are drawn once."""
-    labelled = {output.id for node in nodes.values() for output in node.outputs}
+    labelled = outputs_by_id(nodes.values())
     edges: list[Edge] = []
     seen: set[tuple[str, str, bool]] = set()
     for edge in crossing:

@@ -4,7 +4,7 @@ A wire that passes a rank is given a lane there: a thin node of its own. The use
 lanes, so a tensor travels as one line and branches late. `placement` then spreads the ranks to fill the cell.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import graphviz
 
+from flowlab.explain.walks import collected
 from flowlab.view.layout.dot import add_clusters, bare_graph, dot_names, positions, same_rank
 from flowlab.view.layout.measuring import MeasuredGraph, Wire
 from flowlab.view.layout.node_sizes import NodeFootprint
@@ -90,9 +91,7 @@ def lay_out(folded: MeasuredGraph, ranks: dict[str, int], attempt: StartingOrder
 
 def _operands_first(nodes: Iterable[str], wires: list[Wire]) -> list[str]:
     """The nodes in the order in which an expression reads. Graphviz keeps it where it can."""
-    inputs = defaultdict(list)
-    for wire in (wire for wire in wires if wire.port >= 0):
-        inputs[wire.target].append(wire.source)
+    inputs = collected((wire.target, wire.source) for wire in wires if wire.port >= 0)
     used = {wire.source for wire in wires}
     waiting = sorted(nodes, key=used.__contains__)[::-1]
     order: dict[str, None] = {}
@@ -151,9 +150,7 @@ def _add_wires(
         graph.node(lane, "", shape="box", fixedsize="true", width="0.1", height=f"{LANE_HEIGHT / 72:.3f}")
     for (tail, head), weight in hops.items():
         graph.edge(tail, head, weight=str(weight))
-    columns = defaultdict(list)
-    for name, rank in ranks.items():
-        columns[rank].append(names[name])
+    columns = collected((rank, names[name]) for name, rank in ranks.items())
     for (_, rank, _), lane in lanes.items():
         columns[rank].append(lane)
     graph.body += map(same_rank, columns.values())

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 
+from flowlab.explain.walks import grouped
 from flowlab.view.layout.routing import WireRoute
 from flowlab.view.svg.pen import Point, Rect, prose_width
 
 
 def fan_outs(found: list[WireRoute]) -> list[list[WireRoute]]:
-    uses = defaultdict(list)
-    for route in found:
-        uses[route.edge.source].append(route)
+    uses = grouped(found, lambda route: route.edge.source)
     return [each for each in uses.values() if each[1:]]
 
 

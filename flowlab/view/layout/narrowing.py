@@ -1,9 +1,9 @@
 """What a graph gives up to save width, once it is too wide for the cell."""
 
-from collections import defaultdict
 from dataclasses import replace
 
-from flowlab.scene.diagram import DiagramNode, Edge, Output
+from flowlab.explain.walks import grouped
+from flowlab.scene.diagram import DiagramNode, Output
 from flowlab.scene.values import ShownValue
 from flowlab.view.layout.folding import Folded
 
@@ -37,11 +37,8 @@ def _upright(value: ShownValue) -> ShownValue:
 
 def _with_casts_on_wires(folded: Folded) -> Folded:
     """An unnamed cast that leaves its number as it was becomes a word on the wire, and takes no rank."""
-    into: dict[str, list[Edge]] = defaultdict(list)
-    out_of: dict[str, list[Edge]] = defaultdict(list)
-    for edge in folded.edges:
-        into[edge.target].append(edge)
-        out_of[folded.shown_by[edge.source]].append(edge)
+    into = grouped(folded.edges, lambda edge: edge.target)
+    out_of = grouped(folded.edges, lambda edge: folded.shown_by[edge.source])
     values = {output.id: output.value for node in folded.nodes.values() for output in node.outputs}
 
     def is_plain_cast(node: DiagramNode) -> bool:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from flowlab.explain.walks import collected
 from flowlab.scene.numbers import shorten
 from flowlab.view.layout.folding import Folded
 from flowlab.view.layout.node_sizes import LONGEST_NAME, NodeFootprint, Spur
@@ -28,10 +29,7 @@ def with_spurs(folded: Folded, footprints: Mapping[str, NodeFootprint]) -> dict[
     for (tensor, turn), tap in folded.taps.items():
         if turn in footprints:
             sides[tap.loop, tap.side][tensor, turn] = tap
-    spurs = defaultdict(list)
-    for (_, side), taps in sides.items():
-        for turn, spur in _spurs(taps, side, footprints):
-            spurs[turn].append(spur)
+    spurs = collected(each for (_, side), taps in sides.items() for each in _spurs(taps, side, footprints))
     return {name: holding(footprint, spurs[name]) for name, footprint in footprints.items()}
 
 

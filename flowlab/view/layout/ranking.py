@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
+from flowlab.explain.walks import collected
 from flowlab.view.layout.dot import bare_graph, dot_names, ranks_in, same_rank
 from flowlab.view.layout.folding import Folded
 from flowlab.view.layout.measuring import MeasuredGraph, Wire
@@ -26,9 +27,7 @@ def rankings(folded: MeasuredGraph) -> Iterator[dict[str, int]]:
     if len(nodes) > MOST_NODES or len(wires) > MOST_EDGES or _rough_length(nodes, wires) > 8 * MOST_LANES:
         raise TooLarge
     targets = {wire.target for wire in wires}
-    members = defaultdict(list)
-    for name, node in nodes.items():
-        members[node.group].append(name)
+    members = collected((node.group, name) for name, node in nodes.items())
     charts = _able_to_stand_abreast([[name for name, node in nodes.items() if node.chart]], wires)
     scopes = [
         each for group, each in members.items() if group and not any(nodes[name].chart for name in each)

@@ -11,6 +11,7 @@ from math import copysign, dist
 import numpy as np
 from numpy.typing import NDArray
 
+from flowlab.explain.walks import collected
 from flowlab.scene.diagram import Edge
 from flowlab.view.layout.measuring import Wire
 from flowlab.view.layout.placement import PlacedRow
@@ -187,11 +188,8 @@ def _write(placement: PlacedRow, wire: Wire) -> list[Point]:
 def _edges(placement: PlacedRow) -> list[WireRoute]:
     folded, layout, wires = placement.folded, placement.layout, placement.folded.wires
     starts = [_start(placement, wire) for wire in wires]
-    arrivals: dict[str, list[int]] = defaultdict(list)
+    arrivals = collected((wire.target, index) for index, wire in enumerate(wires) if not wire.entry)
     twins = Counter(wires)
-    for index, wire in enumerate(wires):
-        if not wire.entry:
-            arrivals[wire.target].append(index)
 
     def approach(index: int) -> float:
         return layout.lanes[wires[index]].get(layout.ranks[wires[index].target] - 1, starts[index][1])

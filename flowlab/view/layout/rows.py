@@ -140,9 +140,9 @@ def _wrapped(
         parts, rows = rows_of(folded, ranks, starts), []
         for part, own in parts:
             key = part.likeness, tuple(own.values()), width
-            rows.append(
-                known.get(key) or known.setdefault(key, place_row(part, [own], width, rows=len(parts)))
-            )
+            if key not in known:
+                known[key] = place_row(part, [own], width, rows=len(parts))
+            rows.append(known[key])
         tried.append(PlacedGraph(folded, rows, ranks, starts))
         if tried[-1].width <= width + 1:
             break

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from flowlab.explain.walks import collected
 from flowlab.view.layout.heights import GROUP_TITLE, Layout
 from flowlab.view.layout.measuring import MeasuredGraph
 
@@ -13,10 +14,8 @@ def straightened(layout: Layout, folded: MeasuredGraph) -> Layout:
     """Nudge each node, where it has room, to the height at which most of its wires are level."""
     heights = dict(layout.heights)
     lanes: dict[int, set[float]] = defaultdict(set)
-    columns = defaultdict(list)
+    columns = collected((rank, name) for name, rank in layout.ranks.items())
     wires = defaultdict(list)
-    for name, rank in layout.ranks.items():
-        columns[rank].append(name)
     for wire, way in layout.lanes.items():
         for rank, height in way.items():
             lanes[rank].add(height)

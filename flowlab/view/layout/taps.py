@@ -4,7 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Gradient, Group, Output
+from flowlab.scene.diagram import (
+    Diagram,
+    DiagramNode,
+    Edge,
+    Gradient,
+    Group,
+    Output,
+    enclosing,
+    outputs_by_id,
+)
 
 ABOVE, BELOW = -1, 1
 MOST_RAILS = 4  # On one side of a loop.
@@ -22,14 +31,14 @@ def find_taps(
     diagram: Diagram, nodes: Mapping[str, DiagramNode], shown_by: Mapping[str, str]
 ) -> dict[tuple[str, str], Tap]:
     """By tensor and turn. `nodes` are the visible ones."""
-    groups = {group.id: group for group in diagram.groups}
+    groups = diagram.groups_by_id
     loops = {
         name: loop for name, node in nodes.items() if node.folds and (loop := _loop_of(node.folds, groups))
     }
     if not loops:
         return {}
     makers = {output.id: (node, output) for node in diagram.nodes for output in node.outputs}
-    labelled = {output.id for node in nodes.values() for output in node.outputs}
+    labelled = outputs_by_id(nodes.values())
     uses: dict[tuple[str, str], dict[str, list[Edge]]] = defaultdict(lambda: defaultdict(list))
     for edge in diagram.edges:
         turn = shown_by[edge.target]
@@ -84,7 +93,5 @@ def _loop_of(box: Group, groups: Mapping[str, Group]) -> str | None:
     """The loop of a box that is one of its turns, or a stretch of them."""
     if box.kind not in ("turn", "chain"):
         return None
-    around = box.parent
-    while around and groups[around].kind == "chain":
-        around = groups[around].parent
-    return around if around and groups[around].kind == "loop" else None
+    around = [each for each in enclosing(box.parent, groups) if each.kind != "chain"]
+    return around[-1].id if around and around[-1].kind == "loop" else None

@@ -12,7 +12,7 @@ from flowlab.view.svg.pen import Rect
 CLEARANCE = 6.0  # Between a wire and a word.
 
 
-class Title(NamedTuple):
+class PlacedTitle(NamedTuple):
     phrases: list[tuple[float, Phrase]]  # Each with its left end.
     y: float
     indent: float
@@ -23,7 +23,7 @@ class Title(NamedTuple):
         return Rect(first - self.indent - 2, self.y - 8, last + phrase.width, self.y + 7)
 
 
-def titles(placement: PlacedRow, routing: Routing, has_twisty: bool) -> dict[str, Title]:
+def titles(placement: PlacedRow, routing: Routing, has_twisty: bool) -> dict[str, PlacedTitle]:
     if not placement.groups:
         return {}
     xs, ys = np.concatenate([np.zeros((0, 2)), *routing.courses]).T
@@ -33,5 +33,5 @@ def titles(placement: PlacedRow, routing: Routing, has_twisty: bool) -> dict[str
         crossings = np.sort(xs[(abs(ys - y) < 7) & (left < xs) & (xs < right)]).tolist()
         starts = [left, *(x + CLEARANCE for x in crossings)]
         clear = [*zip(starts, [*(x - CLEARANCE for x in crossings), right], strict=True)]
-        found[name] = Title(title_line(placement.folded.groups[name], clear, indent), y, indent)
+        found[name] = PlacedTitle(title_line(placement.folded.groups[name], clear, indent), y, indent)
     return found

@@ -4,11 +4,11 @@ Each row is a graph of its own. A tensor that a later row uses ends at a signpos
 "to", and starts again at one on the left, which says "from". So no wire runs leftwards.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
+from flowlab.explain.walks import collected, grouped
 from flowlab.messages import say
 from flowlab.scene.diagram import DiagramNode, Edge
 from flowlab.scene.numbers import shorten
@@ -63,9 +63,7 @@ def rows_of(folded: MeasuredGraph, ranks: Mapping[str, int], starts: Sequence[in
 
 def _homes(folded: Folded, ranks: Mapping[str, int]) -> dict[str, int]:
     """The rank that decides each node's row. A weight or an input goes with its first user."""
-    users = defaultdict(list)
-    for edge in folded.edges:
-        users[folded.shown_by[edge.source]].append(ranks[edge.target])
+    users = collected((folded.shown_by[edge.source], ranks[edge.target]) for edge in folded.edges)
     targets = {edge.target for edge in folded.edges}
     return {name: rank if name in targets else min(users[name], default=rank) for name, rank in ranks.items()}
 
@@ -81,10 +79,8 @@ def _row(folded: MeasuredGraph, ranks: Mapping[str, int], row_of: Mapping[str, i
     shown_by |= {tensor: signpost.id for tensor, signpost in arriving.items()}
 
     around = {group for name in own for group in folded.around(name)}
-    later = defaultdict(list)
-    for edge in folded.edges:
-        if folded.shown_by[edge.source] in own and edge.target not in own:
-            later[edge.source].append(edge)
+    onward = (edge for edge in folded.edges if folded.shown_by[edge.source] in own and edge.target not in own)
+    later = grouped(onward, lambda edge: edge.source)
     leaving = [
         _to(folded, uses, around, {row_of[each.target] - row for each in uses}, is_alone=len(later) == 1)
         for uses in later.values()
@@ -134,9 +130,8 @@ def _to(
     signpost = DiagramNode(
         f"{uses[0].source} to", "to", words, status=live[0].status, backward=backward, step=step
     )
-    gradient = min(
-        (edge.gradient for edge in uses if edge.gradient), key=lambda each: each.step, default=None
-    )
+    shares = (edge.gradient for edge in uses if edge.gradient)
+    gradient = min(shares, key=lambda each: each.step, default=None)
     return signpost, replace(uses[0], target=signpost.id, label="", gradient=gradient)
 
 

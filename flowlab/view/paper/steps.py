@@ -5,7 +5,7 @@ from numbers import Integral
 from xml.etree.ElementTree import Element, fromstring, tostring
 
 from flowlab.messages import fail
-from flowlab.scene.diagram import Diagram, Mark
+from flowlab.scene.diagram import Diagram, Mark, enclosing
 from flowlab.scene.scene import Scene
 from flowlab.view.graph.picture import draw
 from flowlab.view.layout.folding import folded_at_first
@@ -90,13 +90,9 @@ class _StepFigures:
 
     def _opened(self, diagram: Diagram, step: int) -> frozenset[str]:
         """The boxes that the explorer opens when it steps in there."""
-        parents = {group.id: group.parent for group in diagram.groups}
-        around = [x.group for x in self._scene.stretches if x.first <= step <= x.last and x.group in parents]
-        opened, group = set(), around[-1] if around else None
-        while group is not None:
-            opened.add(group)
-            group = parents[group]
-        return frozenset(opened)
+        groups = diagram.groups_by_id
+        around = [x.group for x in self._scene.stretches if x.first <= step <= x.last and x.group in groups]
+        return frozenset(each.id for each in enclosing(around[-1] if around else None, groups))
 
 
 def _is_due(mark: Mark, step: int, ahead: set[str]) -> bool:

@@ -16,7 +16,7 @@ TWISTY = 14.0
 SPACING = 12.0
 DIM_KINDS = "scope", "region", "chain"
 
-Stretch = tuple[float, float]  # From left to right.
+Opening = tuple[float, float]  # From left to right.
 
 
 class Phrase(NamedTuple):
@@ -54,7 +54,7 @@ def least_title_width(group: Group) -> float:
     return TWISTY + code_width(label) + SPACING + prose_width(shorten(group.reason, LONGEST_REASON))
 
 
-def title_line(group: Group, clear: Sequence[Stretch], indent: float) -> list[tuple[float, Phrase]]:
+def title_line(group: Group, clear: Sequence[Opening], indent: float) -> list[tuple[float, Phrase]]:
     """The name and the reason, and as many of the facts as there is room for, each with where it begins.
 
     They keep to the `clear` stretches of the line, which come from left to right.
