@@ -50,6 +50,9 @@ def fill(boxes: Boxes, units: Collection[Unit], outline: Outline) -> None:
         working = [unit for unit in box.units if is_working(unit)] or box.units
         made = (tensor for unit in working if unit.role not in SOURCES for tensor in unit.outputs)
         box.outputs = [tensor for tensor in made if (box, tensor.key) in leaving] or list(working[-1].outputs)
+        # A layer may hand on a mask or a state too, after its result.
+        results = [key for each in box.stints if each.enclosure for _, key in each.enclosure.results[:1]]
+        box.outputs.sort(key=lambda each: (each.key in results, each.dtype.is_floating))
         declared = box.declared_weights
         box.weights = list(read[box].values()) if declared is None else declared
         box.kind = "layer" if box.kind == "call" and box.weights else box.kind

@@ -1,5 +1,6 @@
 """The memory strip: which forward values must be kept, and which backward step needs each."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from flowlab.engine.gradient_rules import SHAPE_ONLY
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import derivative
-from flowlab.explain.outline.glyphs import shape_text
+from flowlab.explain.outline.glyphs import function_of, shape_text
 from flowlab.explain.outline.ownership import bodies_of
 from flowlab.explain.places import is_skipped
 from flowlab.explain.runs.outlined import OutlinedRun
@@ -21,6 +22,7 @@ from flowlab.scene.scene import Memory, MemoryBar
 MOST_BARS = 5
 LONGEST_USE = 25
 FEWEST_WEIGHED = 250  # From this many numbers on, a bar gives bytes instead of a shape.
+_MEASURED = re.compile(r"(shape|zeros_like)\(\{\w+\}\)")  # An operand of which only the shape is needed.
 
 
 class Kept(NamedTuple):
@@ -83,7 +85,9 @@ def _reads(outlined: OutlinedRun) -> Iterator[tuple[Tensor, int]]:
     for step, moment in enumerate(timeline.moments):
         if isinstance(moment, Back) and not isinstance(moment.node, Operation):
             for arrival in moment.arrivals:
-                yield from ((each, step) for each in operands_in(arrival.formula, arrival.visit.node))
+                node, formula = arrival.visit.node, _MEASURED.sub("", arrival.formula)
+                others = [x for at, x in enumerate(node.inputs) if at != arrival.position and "…" in formula]
+                yield from ((each, step) for each in (*operands_in(formula, node), *others))
 
 
 def _bar(kept: Kept, names: Counter[str], outlined: OutlinedRun) -> MemoryBar:
@@ -121,5 +125,7 @@ def _use(kept: Kept, outlined: OutlinedRun) -> str:
             # In `x * x`, each side's slope is x, but the derivative is their sum.
             is_one_share = len({outlined.key(each) for each in node.inputs}) < len(node.inputs)
             return text if arrival.share.local is None or is_one_share or len(whole) > LONGEST_USE else whole
+    if len({outlined.key(each.tensor) for each in moment.arrivals}) > 1:  # Any of their shares may read it.
+        return f"{function_of(moment.unit)}′(…)"
     source = moment.arrivals[0].tensor if moment.arrivals else moment.unit
     return derivative(outlined.target_name(moment.backward), outlined.name(source))
