@@ -169,17 +169,17 @@ def call_loss(call: Method, loss: Any, /, y_true: Any, y_pred: Any, *args: Any, 
     if (logits := getattr(y_pred, "_keras_logits", None)) is not None:
         name_in_step(logits, "logits")
         name_in_step(y_pred, "y_pred")
-    with _loss_block(loss):
+    with _loss_block(loss, y_true, y_pred):
         return call(loss, y_true, y_pred, *args, **kwargs)
 
 
-def _loss_block(loss: Any) -> AbstractContextManager[None]:
+def _loss_block(loss: Any, *arguments: Any) -> AbstractContextManager[None]:
     if not leaves_nodes():
         return nullcontext()
     formula = getattr(loss, "fn", type(loss))
     if not getattr(formula, "__module__", "").startswith("keras."):
         return layer_call(getattr(formula, "__name__", loss.name), "Loss", is_named=True)
-    return one_op(loss_word(formula))
+    return one_op(loss_word(formula), arguments)
 
 
 def loss_word(formula: Any) -> str:
@@ -193,7 +193,7 @@ def as_one_op(function: Method, name: str) -> Method:
     def drawn(*args: Any, **kwargs: Any) -> Any:
         if not leaves_nodes() or any(map(inspect.isroutine, args)):
             return function(*args, **kwargs)
-        with one_op(name):
+        with one_op(name, (*args, *kwargs.values())):
             return function(*args, **kwargs)
 
     return drawn

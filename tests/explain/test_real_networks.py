@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+import flowlab
 import flowlab.v1 as tf
+import flowlab.v2 as tf2
 from flowlab.scene.blocks import Card, Equation
 from flowlab.scene.sheets import Address, Look, TermNumber
 from flowlab.traces.scenes import scene_of
@@ -80,6 +82,43 @@ def test_a_transposed_convolution_keeps_the_batch_though_it_has_as_many_channels
     up = tf.nn.conv2d_transpose(x, tf.Variable(tf.ones([3, 3, 1, 2])), [2, 6, 6, 1], 2)
     axes = outputs(scene_of(traced(up, {x: RANDOM.random((2, 3, 3, 2))})))["up"].value.picture.axes
     assert (axes.example, axes.plane, axes.channel) == (0, (1, 2), 3)
+
+
+def on_a_tape(build):
+    x = tf2.Variable([1.0, 2.0, 4.0, 8.0])
+    with flowlab.record() as traces:
+        with tf2.GradientTape() as tape:
+            loss = build(x)
+        tape.gradient(loss, x)
+    return scene_of(traces[0])
+
+
+def normalized(x):
+    mean, variance = tf2.nn.moments(x, [0])
+    return tf2.nn.batch_normalization(x, mean, variance, None, None, 0.001)
+
+
+def test_a_calls_results_and_arguments_keep_the_learners_names_and_order():
+    texts = " ".join(step.text for step in on_a_tape(normalized).steps)
+    assert "mean, variance = moments(x) = 3.75, 7.188" in texts
+    assert "batch_normalization(x, mean, variance) =" in texts
+
+
+def test_the_way_back_through_a_call_starts_from_each_of_its_results():
+    step = on_a_tape(normalized).steps[-1]
+    equation = next(each for each in step.panel.blocks if isinstance(each, Equation))
+    *upstreams, share = (each for each in equation.terms if isinstance(each, Card))
+    assert [each.symbol.by for each in upstreams] == ["mean", "variance"]
+    assert "via mean, variance" in step.text and share.title.endswith("② + ③")
+
+
+def test_a_tape_keeps_an_einsums_operands_and_not_what_was_only_cut_or_reshaped():
+    def build(x):
+        square = tf2.reshape(x + 1, [2, 2])
+        top, bottom = square[0], square[1]
+        return tf2.einsum("i,i->", top, bottom)
+
+    assert [each.label for each in on_a_tape(build).memory.held] == ["top", "bottom"]
 
 
 def test_terms_from_several_examples_say_which():

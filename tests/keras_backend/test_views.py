@@ -55,6 +55,25 @@ def own_model(**methods):
     return type("Net", (Net,), methods)()
 
 
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
+def test_a_layers_box_has_the_shape_of_its_result_and_not_of_a_mask_or_a_state():
+    words = keras.Input((3,), dtype="int32")
+    rows = keras.layers.Embedding(6, 5, mask_zero=True, name="table")(words)
+    every, last = keras.layers.SimpleRNN(4, return_sequences=True, return_state=True, name="rnn")(rows)
+    model = keras.Model(words, every[:, 0] + last)
+    model.compile("sgd", "mse")
+    groups = scene_of(one_step(model, np.array([[1, 2, 0]] * 2), np.ones((2, 4)))).diagram.groups
+    shapes = {each.label: each.shape for each in groups}
+    assert (shapes["table"], shapes["rnn"]) == ("(2, 3, 5)", "(2, 3, 4)")
+
+
+def test_one_of_keras_ops_lists_its_arguments_in_their_order():
+    model = keras.Sequential([keras.Input((4,)), keras.layers.BatchNormalization(name="n")])
+    model.compile("sgd", "mse")
+    texts = " ".join(step.text for step in scene_of(one_step(model, x, x)).steps)
+    assert "batch_normalization(x, moments#1, moments#2, n.beta, n.gamma)" in texts
+
+
 def test_a_model_draws_itself_by_layer():
     model = classifier()
     assert boxes(model) == [("hidden/", "Dense, relu"), ("out/", "Dense, softmax")]

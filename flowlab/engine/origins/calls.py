@@ -26,6 +26,9 @@ class Call:
     sites: list[Site]  # The learner's line, then the lines that called its function.
     scope: str | None  # The name scope that was open, once the call has touched a graph.
     result: Any = None  # What such a call returned.
+    result_keys: Sequence[
+        int | None
+    ] = ()  # Of an eager call's several results, which it must not keep alive.
     callee: Callable[..., Any] | None = None  # If it failed: the function that it entered,
     feed_dict: Any = None  # and what it fed a session.
     # Only a call that may leave a node behind notes the rest, from which its boxes are worked out.
@@ -89,6 +92,8 @@ def public(function: Callable[P, R], dialect: Dialect | None = None, name: str =
             here.call, here.arguments = outer, outer_arguments
         if call.scope is not None:
             call.result = result
+        elif here.tapes and isinstance(result, (tuple, list)):
+            call.result_keys = [getattr(each, "key", None) for each in result]
         return result
 
     return enter

@@ -47,6 +47,7 @@ class Enclosure(Block):
     called_at: Site | None = None  # Where the learner called the layer, if a library is replaying that.
     is_bare: bool = False  # Of a layer: it is all there is around it, and so gets no box.
     results: "Sequence[tuple[ref[Any], int]]" = ()  # The library's own handle on each result, and its key.
+    operands: Sequence[int | None] = ()  # Of an op: the key of each argument that is a tensor.
 
     def stands_for(self, layer: object) -> bool:
         return self.layer is not None and self.layer() is layer
@@ -88,10 +89,12 @@ def loop_turn(variable: str = "", value: object = None) -> Enclosure:
     return Enclosure("turn", variable, key=turn_key(value))
 
 
-def one_op(name: str) -> AbstractContextManager[None]:
+def one_op(name: str, arguments: Iterable[Any] = ()) -> AbstractContextManager[None]:
     """The ops made in this block are drawn as one node. It must not call the learner back."""
     outer = context.enclosure
-    return nullcontext() if outer is not None and outer.kind == "op" else Enclosure("op", name)
+    if outer is not None and outer.kind == "op":
+        return nullcontext()
+    return Enclosure("op", name, operands=[getattr(each, "key", None) for each in arguments])
 
 
 def aside() -> Enclosure:

@@ -1,11 +1,14 @@
 """How one unit looks: its shape, the symbol inside it, the word under it, and its formula."""
 
+import ast
 import re
+from itertools import count
 
 from flowlab.engine import shapes
 from flowlab.engine.nodes import Node
 from flowlab.engine.tensors import Tensor
-from flowlab.explain.naming.names import called, expression, function_word
+from flowlab.explain.naming.names import called, expression, function_word, spelt_code
+from flowlab.explain.naming.source import syntax_of
 from flowlab.explain.outline.labels import type_word
 from flowlab.explain.outline.ownership import bodies_of, library_op
 from flowlab.explain.outline.units import Outline, Unit
@@ -22,6 +25,7 @@ LONGEST_CAPTION = 18
 LONGEST_ARGUMENTS = 60
 
 _FINE_PRINT = re.compile(r"(_with_logits)?(_v2)?$")
+_TRIMMINGS = re.compile(r"^\w+\.| |#\d+$")  # In which a picture's `fc1.w#2` differs from the code's `self.w`.
 
 
 def kind_of(unit: Unit) -> NodeKind:
@@ -122,8 +126,19 @@ def formula_of(unit: Unit, outline: Outline) -> str:
         formula = filled(node.definition.formula, node, outline.name)
         axis = "" if "{axis}" in node.definition.formula else _axis_of(node)
         return f"{formula[:-1]}, axis={axis})" if axis and formula.endswith(")") else formula
-    arguments = shorten(", ".join(map(outline.name, unit.inputs)), LONGEST_ARGUMENTS)
+    arguments = shorten(", ".join(_as_passed(unit, outline)), LONGEST_ARGUMENTS)
     return written or f"{function_of(unit)}({arguments})"
+
+
+def _as_passed(unit: Unit, outline: Outline) -> list[str]:
+    """The names of its inputs, which come in the order of use, in that of the call's arguments where it is known."""
+    op, call = unit.main and library_op(unit.main), None if unit.is_part else syntax_of(unit.call)
+    written = [*call.args, *(each.value for each in call.keywords)] if isinstance(call, ast.Call) else []
+    passed: list[object] = [*op.operands] if op else [_TRIMMINGS.sub("", spelt_code(x)) for x in written]
+    marks = [each.key if op else _TRIMMINGS.sub("", outline.name(each)) for each in unit.inputs]
+    unmatched = (at for at in count() if at >= len(passed) or passed[at] not in marks)
+    places = [passed.index(each) if each in passed else next(unmatched) for each in marks]
+    return [outline.name(unit.inputs[at]) for at in sorted(range(len(places)), key=places.__getitem__)]
 
 
 def input_labels(unit: Unit) -> list[str]:

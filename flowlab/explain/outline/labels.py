@@ -22,7 +22,8 @@ def label_of(tensor: Tensor, node: Node | None, *, is_computed: bool, is_result:
 
     `node` made it. It `is_computed` unless it is a source, and `is_result` if its call handed it to the learner.
     """
-    name = _unpacked(tensor, node) or naming(tensor)
+    unpacked = _unpacked(tensor, node)
+    name, is_result = unpacked or naming(tensor), is_result or unpacked is not None
     compact = re.sub(r" ?([-+*/@%<>=,&|]+) ?", r"\1", name.text)
     if name.text.startswith("∂"):
         return Name(shorten(compact, LONGEST_NAME))
@@ -51,12 +52,10 @@ def label_of(tensor: Tensor, node: Node | None, *, is_computed: bool, is_result:
 
 
 def _unpacked(tensor: Tensor, node: Node | None) -> Name | None:
-    """An eager call keeps no result, but one op's outputs are unpacked in order: `a, b = tf.split(x, 2)`."""
-    if node is None or node.call.result is not None or not node.outputs[1:] or node.definition.saves:
+    """The name of one of an eager call's results, as in `mean, variance = tf.nn.moments(x, [0])`."""
+    if node is None or node.definition.saves or tensor.key not in node.call.result_keys:
         return None
-    index = next((index for index, output in enumerate(node.outputs) if output is tensor), None)
-    is_whole_call = type_word(node) == called(node.call).replace("unstack", "unpack")
-    return assigned(node.call, (index,)) if index is not None and is_whole_call else None
+    return assigned(node.call, (node.call.result_keys.index(tensor.key),))
 
 
 def _tail(name: str) -> str:

@@ -14,11 +14,11 @@ from flowlab.explain.runs.outlined import NOT_COMPUTED, OutlinedRun, spelt
 from flowlab.explain.runs.results import slope_of
 from flowlab.explain.runs.timeline import Arrival, Back
 from flowlab.explain.steps import StepText
-from flowlab.explain.steps.cards import MOST_CARDS, arrow, card, is_scalar, statement
+from flowlab.explain.steps.cards import MOST_CARDS, arrow, card, first_few, is_scalar, statement
 from flowlab.explain.steps.formulas import formula_digits
 from flowlab.explain.steps.gradient_cards import GradientCards, partial_of, slope_sentence, transposed_operand
 from flowlab.explain.walks import grouped
-from flowlab.explain.wording import code, factor, filled, operands_in, plain, separated
+from flowlab.explain.wording import abridged, code, factor, filled, operands_in, plain, separated
 from flowlab.messages import say
 from flowlab.ops.control_flow.loop_node import WHILE
 from flowlab.scene.blocks import Block, Card, Equation, Text
@@ -64,7 +64,9 @@ def tell_backward(moment: Back, outlined: OutlinedRun) -> StepText:
 
     written = statement(moment.unit, outlined)
     if is_one_op and any("{g}" in each.formula for each in moment.arrivals):
-        facts.insert(0, f"G = {derivative(cards.target, outlined.name(cards.output))}")
+        facts.insert(
+            0, f"G = {first_few(cards.outputs, lambda x: derivative(cards.target, outlined.name(x)))}"
+        )
     return StepText(
         say("steps.back", statement=written),
         say("steps.back_sentence", statement=written, facts="; ".join(map(code, facts))),
@@ -146,7 +148,9 @@ def _through_rule(arrival: Arrival, cards: GradientCards) -> Part:
     else:
         operands = [card(each, outlined) for each in operands_in(arrival.formula, node)[: MOST_CARDS - 1]]
         downstream = cards.downstream(arrival, result, code(formula) if formula else "")
-        equation = arrow(separated([cards.upstream(as_g=True), *operands], ","), [downstream])
+        equation = arrow(
+            [*cards.upstreams(as_g=True), *(x for each in operands for x in (",", each))], [downstream]
+        )
     fact = " = ".join(filter(None, (cards.fraction(arrival), formula, outlined.spelt(arrival.share.value))))
     return Part((equation,), fact)
 
@@ -157,7 +161,7 @@ def _through_several(arrivals: list[Arrival], cards: GradientCards) -> Part:
     is_loop, is_branch = moment.node.definition is WHILE, moment.node.has("branches")
     key = "steps.chain_loop" if is_loop else "steps.chain_branch" if is_branch else "steps.chain"
     note = say(key, function=function_of(moment.unit), count=len(moment.visits))
-    equation = Equation((cards.upstream(), "→", cards.downstream(arrivals[0], result, note)))
+    equation = Equation((*cards.upstreams(), "→", cards.downstream(arrivals[0], result, note)))
     return Part((equation,), f"{cards.fraction(arrivals[0])} = {spelt(result)}")
 
 
@@ -196,7 +200,8 @@ def _start(cards: GradientCards) -> str:
 
 
 def _origin(arrival: Arrival, now: int, outlined: OutlinedRun) -> str:
-    name = outlined.name(outlined.outline.unit_of[arrival.visit.node])
+    unit = outlined.outline.unit_of[arrival.visit.node]
+    name = abridged([*map(outlined.name, unit.outputs)], 1) or outlined.name(unit)
     if arrival.moment == now:
         return say("steps.via_now", name=name)
     return say("steps.via_step", name=name, step=arrival.moment + 1)

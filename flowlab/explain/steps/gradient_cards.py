@@ -9,7 +9,7 @@ from flowlab.engine.values import Array
 from flowlab.explain.naming.names import bracketed, derivative
 from flowlab.explain.runs.outlined import NOT_COMPUTED, OutlinedRun
 from flowlab.explain.runs.timeline import Arrival, Back
-from flowlab.explain.wording import circled, code, listed
+from flowlab.explain.wording import abridged, circled, code, listed, separated
 from flowlab.messages import say
 from flowlab.ops.linalg.matrix_product import MAT_MUL
 from flowlab.scene.blocks import Card, Derivative
@@ -20,15 +20,20 @@ from flowlab.scene.values import ShownValue
 # In a longer run each gradient keeps its own scale, so that it is summarised once and the view comes quickly.
 MOST_SCALED_STEPS = 120
 NUDGE = 0.001
+MOST_UPSTREAMS = 2
 
 
 class GradientCards:
     def __init__(self, moment: Back, outlined: OutlinedRun) -> None:
         self.moment, self.outlined = moment, outlined
         self.target = outlined.target_name(moment.backward)
-        first = moment.visits[0]
-        pairs = zip(first.node.outputs, first.upstreams, strict=True)
-        self.output, self.gradient = next((output, each) for output, each in pairs if each is not None)
+        pairs = (pair for x in moment.visits for pair in zip(x.node.outputs, x.upstreams, strict=True))
+        reached = {output.key: (output, each) for output, each in pairs if each is not None}
+        # The unit's outputs that a gradient comes back from, each with that gradient.
+        self._upstreams = [reached[x.key] for x in moment.unit.outputs if x.key in reached]
+        self._upstreams = self._upstreams if self._upstreams[1:] else [*reached.values()][:1]
+        self.outputs = [output for output, _ in self._upstreams]
+        self.output, self.gradient = self._upstreams[0]
         tensors = self.gradient, *(arrival.share.value for arrival in moment.arrivals)
         arrays = [array for tensor in tensors if (array := outlined.value(tensor)) is not None and array.ndim]
         is_long = len(outlined.timeline.moments) > MOST_SCALED_STEPS
@@ -37,15 +42,21 @@ class GradientCards:
     def shown(self, gradient: Array | None, digits: int = SIGNIFICANT_DIGITS) -> ShownValue:
         return NOT_COMPUTED if gradient is None else self.outlined.summary(gradient, self._scale, digits)
 
-    def upstream(self, digits: int = SIGNIFICANT_DIGITS, *, as_g: bool = False) -> Card:
-        """The gradient that arrives. A formula calls it G."""
+    def upstreams(self, *, as_g: bool = False) -> list[Card | str]:
+        """The gradient that arrives at each output."""
+        cards = [self.upstream(as_g=as_g, which=at) for at in range(min(len(self.outputs), MOST_UPSTREAMS))]
+        return [*separated(cards, ","), *[", …"] * (len(self.outputs) > MOST_UPSTREAMS)]
+
+    def upstream(self, digits: int = SIGNIFICANT_DIGITS, *, as_g: bool = False, which: int = 0) -> Card:
+        """The gradient that arrives at one output. A formula calls it G."""
         name, unit_of = self.outlined.name, self.outlined.outline.unit_of
-        users = list(dict.fromkeys(name(unit_of[each.visit.node]) for each in self.arrivals_at(self.output)))
-        value = self.shown(self.outlined.value(self.gradient), digits)
+        output, gradient = self._upstreams[which]
+        users = list(dict.fromkeys(name(unit_of[each.visit.node]) for each in self.arrivals_at(output)))
+        value = self.shown(self.outlined.value(gradient), digits)
         note = say("steps.came_from", names=listed(users, 2)) if users else say("steps.from_start")
         if as_g and value.cells:
-            return upstream_card("`G`", value, code(derivative(self.target, name(self.output))))
-        card = upstream_card(partial_of(self.target, name(self.output)), value, "" if value.cells else note)
+            return upstream_card("`G`", value, code(derivative(self.target, name(output))))
+        card = upstream_card(partial_of(self.target, name(output)), value, "" if value.cells else note)
         return replace(card, title=f"{card.title} `G`") if as_g else card
 
     def downstream(
@@ -59,8 +70,9 @@ class GradientCards:
         if not via or not value.cells or value.is_large:
             return card
         # Over a grid there is no room for "via", and a share is not the whole.
-        place = next(at for at, each in enumerate(self.arrivals_at(arrival.tensor)) if each is arrival)
-        return replace(card, title=f"{card.title} {circled(place)}", symbol="")
+        own = self.moment.arrivals if self.moment.visits[1:] else [arrival]  # A call's shares leave as one.
+        places = [at for at, x in enumerate(self.arrivals_at(arrival.tensor)) if any(x is y for y in own)]
+        return replace(card, title=f"{card.title} {' + '.join(map(circled, places))}", symbol="")
 
     def fraction(self, arrival: Arrival) -> str:
         """A share in a line of text: "∂loss/∂pred via size"."""
@@ -77,7 +89,8 @@ class GradientCards:
         return self.outlined.timeline.arrivals_at(self.moment.backward, tensor)
 
     def _via(self, arrival: Arrival) -> str:
-        return say("steps.via", name=self.outlined.name(self.output)) * self.is_shared(arrival.tensor)
+        names = abridged(list(map(self.outlined.name, self.outputs)), 1)
+        return say("steps.via", name=names) * self.is_shared(arrival.tensor)
 
 
 def partial_of(of: str, by: str, via: str = "") -> Derivative:
