@@ -305,6 +305,8 @@ def test_a_plan_for_any_shape_says_why_it_has_no_sizes():
         session.run(y, {x: np.zeros(size)})
     known, other = (scene_of(session.plan(y, {x: np.zeros(size)})).appendix[0] for size in (4, 5))
     assert "several other shapes" in words(other) and "several other shapes" not in words(known)
+    traced = scene_of(session.trace(y, {x: np.zeros(5)}))
+    assert words(traced.answer(traced.views[1].request).appendix[0]) == words(other)
 
 
 def test_the_planned_peak_says_that_it_leaves_out_scratch_memory():

@@ -14,6 +14,7 @@ from flowlab.engine.values import Value
 
 if TYPE_CHECKING:
     from flowlab.engine.graph import Graph
+    from flowlab.engine.run.program import Program
 
 MOST_INNER_RUNS = 64  # For each operation. A loop's later iterations are counted, not kept.
 
@@ -92,6 +93,7 @@ class Run:
     result: Any = None
     error: Exception | None = None
     occasion: Occasion | None = None
+    program: "Program | None" = None  # A session's, which knows what a repeated run has been compiled for.
 
 
 class Recorder(Protocol):

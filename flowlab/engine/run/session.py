@@ -102,6 +102,7 @@ class Session(SpeaksDialect, Block):
         ]
         asked = slices.pack(fetches, slices.flatten(fetches), _present)
         run = Run(self.graph, asked, Recording(request.plan, fed), self.state.fork(), current_call())
+        run.program = request.program
         try:
             run.result = slices.pack(
                 fetches, request.run(self.state, given, run.recording), IndexedSlicesValue

@@ -128,4 +128,4 @@ def plan_of_run(run: Run) -> OptimizedPlan:
     """What the run would execute if it were repeated."""
     fed = run.recording.fed
     dims = [getattr(value, "shape", None) for value in fed]
-    return OptimizedPlan(run.graph, Program(run.recording.plan), run.state_before, dims, fed)
+    return OptimizedPlan(run.graph, run.program or Program(run.recording.plan), run.state_before, dims, fed)
