@@ -32,8 +32,7 @@ _numbers = itertools.count()
 def _new_handle(like: Tensor | None = None, shared_name: str | None = None) -> Tensor:
     """A string that names a new or a shared iterator. In a session's graph it is the same in every process."""
     graph = like.graph if isinstance(like, SymbolicTensor) else current_graph()
-    lasting = graph is not None and not graph.building_function
-    number = graph.version if graph is not None and lasting else f"eager {next(_numbers)}"
+    number = f"eager {next(_numbers)}" if graph is None or graph.building_function else graph.version
     handle = f"shared iterator {shared_name}" if shared_name else f"iterator {number}"
     return convert(handle, dtypes.string, "IteratorV2", like=like)
 
@@ -140,11 +139,8 @@ def make_initializable_iterator(dataset: Pipeline, shared_name: str | None = Non
 def make_one_shot_iterator(dataset: Pipeline) -> Iterator:
     """An iterator that needs no initializer, and goes through the dataset once."""
     stage = dataset._stage
-    if isinstance(stage, EagerTensor) or (
-        isinstance(stage, SymbolicTensor) and stage.graph.building_function
-    ):
+    if not isinstance(stage, SymbolicTensor) or stage.graph.building_function:
         return started(dataset)
-    assert isinstance(stage, SymbolicTensor)
     for op in ancestors([stage.op]):
         if op.definition is PLACEHOLDER or any(tensor.variable is not None for tensor in op.outputs):
             raise fail(ValueError, "data.one_shot_captures", x=op.outputs[0])
@@ -155,14 +151,11 @@ def started(dataset: Pipeline) -> Iterator:
     """An iterator at the start of the dataset: now, or each time that the function being traced gets here."""
     handle = _new_handle(dataset._stage)
     iterator = Iterator(handle, dataset.element_spec)
-    if isinstance(handle, EagerTensor):
-        iterator.make_initializer(dataset)
-        weakref.finalize(handle, eager_state.positions.pop, ops.place_of(handle.value), None)
-        return iterator
-    assert isinstance(handle, SymbolicTensor)
-    if not handle.graph.building_function:
+    if isinstance(handle, SymbolicTensor) and not handle.graph.building_function:
         raise fail(RuntimeError, "data.graph_iteration")
     iterator.make_initializer(dataset)
+    if isinstance(handle, EagerTensor):
+        weakref.finalize(handle, eager_state.positions.pop, ops.place_of(handle.value), None)
     return iterator
 
 

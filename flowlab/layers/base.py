@@ -9,6 +9,7 @@ from flowlab.engine.dispatch import convert
 from flowlab.engine.graph import Names
 from flowlab.engine.origins.calls import SpeaksDialect, public
 from flowlab.engine.origins.enclosures import Enclosure, layer_call
+from flowlab.engine.shapes import Dims
 from flowlab.engine.tensor_shape import TensorShape, as_dims
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.layers import initializers
@@ -63,6 +64,16 @@ def activation_named(activation: Any) -> Any:
         return activation
     check_choice("activation", activation, *_ACTIVATIONS)
     return _ACTIVATIONS[activation]
+
+
+def known_size(layer: str, dims: Dims, axis: int, rank: int | None = None) -> int:
+    """The size of its input that a layer's weights depend on. `rank` is the exact one, or else 2 is the least."""
+    facts = {"layer": layer, "shape": shapes.spell(dims)}
+    if dims is None or len(dims) < 2 or rank not in (None, len(dims)):
+        raise fail(ValueError, "layers.input_rank" if rank else "layers.needs_batch", rank=rank, **facts)
+    if (size := dims[axis]) is None:
+        raise fail(ValueError, "layers.unknown_size", axis=axis, **facts)
+    return size
 
 
 class Layer(SpeaksDialect):
@@ -245,16 +256,7 @@ class Layer(SpeaksDialect):
         return sum(shapes.element_count(weight.dims) or 0 for weight in self.weights)
 
     def _known_size(self, shape: TensorShape, axis: int, rank: int | None = None) -> int:
-        """The size that a layer's weights depend on. `rank` is the exact one, or else 2 is the least."""
-        dims = as_dims(shape)
-        if dims is None or len(dims) < 2 or rank not in (None, len(dims)):
-            key = "layers.input_rank" if rank else "layers.needs_batch"
-            raise fail(ValueError, key, layer=self.name, shape=shapes.spell(dims), rank=rank)
-        if (size := dims[axis]) is None:
-            raise fail(
-                ValueError, "layers.unknown_size", layer=self.name, shape=shapes.spell(dims), axis=axis
-            )
-        return size
+        return known_size(self.name, as_dims(shape), axis, rank)
 
 
 def as_function(layer_class: type[Layer]) -> Callable[..., Tensor]:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from flowlab.engine import dtypes
 from flowlab.engine.tensors import Tensor
 from flowlab.ops.arrays.reshaping import reshape
 from flowlab.ops.identity import identity
+from flowlab.ops.linalg.diagonals import matrix_diag_part
 from flowlab.ops.math.casting import cast
 from flowlab.ops.math.counting import confusion_matrix
 from flowlab.ops.math.division import divide_no_nan
@@ -23,17 +22,13 @@ def _confusion(labels: Any, predictions: Any, num_classes: int, weights: Any) ->
     )
 
 
-def _hits(matrix: Tensor, num_classes: int) -> Tensor:
-    return reduce_sum(matrix * np.eye(num_classes), 1)
-
-
 @metric()
 def mean_iou(labels: Any, predictions: Any, num_classes: int, weights: Any = None) -> Totals:
     """Intersection over union, averaged over the classes that have appeared. The update gives the confusion matrix."""
 
     def mean_overlap(counts: Tensor) -> Tensor:
         matrix = cast(counts, dtypes.float32)
-        both = _hits(matrix, num_classes)
+        both = matrix_diag_part(matrix)
         union = reduce_sum(matrix, 0) + reduce_sum(matrix, 1) - both
         return divide_no_nan(reduce_sum(divide_no_nan(both, union)), reduce_sum(cast(union > 0, union.dtype)))
 
@@ -49,5 +44,5 @@ def mean_per_class_accuracy(labels: Any, predictions: Any, num_classes: int, wei
         return divide_no_nan(right, total)
 
     matrix = _confusion(labels, predictions, num_classes, weights)
-    amounts = {"total": reduce_sum(matrix, 1), "count": _hits(matrix, num_classes)}
+    amounts = {"total": reduce_sum(matrix, 1), "count": matrix_diag_part(matrix)}
     return Totals(amounts, lambda *totals: reduce_mean(each(*totals)), update_of=each)

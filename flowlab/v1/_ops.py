@@ -4,22 +4,9 @@ from flowlab.api.common.further_math import *
 from flowlab.api.v1.math import (
     arg_max,
     arg_min,
-    argmax,
-    argmin,
-    confusion_matrix,
-    count_nonzero,
-    divide,
     multinomial,
     norm,
     random_poisson,
-    reduce_all,
-    reduce_any,
-    reduce_logsumexp,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_prod,
-    reduce_sum,
     to_complex64,
     to_complex128,
     to_double,
@@ -54,7 +41,6 @@ from flowlab.ops.linalg.linear_systems import solve as matrix_solve
 from flowlab.ops.linalg.linear_systems import triangular_solve as matrix_triangular_solve
 from flowlab.ops.linalg.matrix_product import matmul
 from flowlab.ops.linalg.norms import global_norm
-from flowlab.ops.math.arithmetic import add
 from flowlab.ops.math.clipping import clip_by_average_norm
 from flowlab.ops.math.combinations import cross
 from flowlab.ops.math.division import div, floor_div
@@ -65,3 +51,4 @@ from flowlab.ops.random.sampling import gamma as random_gamma
 from flowlab.ops.random.sampling import random_crop
 from flowlab.ops.random.sampling import shuffle as random_shuffle
 from flowlab.ops.random.seeds import set_seed as set_random_seed
+from flowlab.v1._math import *

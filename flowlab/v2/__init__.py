@@ -41,20 +41,8 @@ from flowlab.ops.arrays.ranges import linspace
 from flowlab.ops.debugging import Assert
 from flowlab.ops.linalg.decompositions import eig, eigvals
 from flowlab.ops.linalg.norms import norm
-from flowlab.ops.math.argmax import argmax, argmin
-from flowlab.ops.math.arithmetic import add_v2 as add
-from flowlab.ops.math.division import truediv as divide
-from flowlab.ops.math.reductions import (
-    reduce_all,
-    reduce_any,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_prod,
-    reduce_sum,
-)
 from flowlab.ops.math.selection import where_v2 as where
-from flowlab.ops.math.statistics import reduce_logsumexp
+from flowlab.v2._math import *
 
 __version__ = "2.22.0"
 

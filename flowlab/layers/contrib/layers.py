@@ -9,7 +9,7 @@ from flowlab.engine.modes import op_scope
 from flowlab.engine.origins.enclosures import layer_call
 from flowlab.engine.tensors import Tensor
 from flowlab.layers import core
-from flowlab.layers.base import subtitle_of
+from flowlab.layers.base import known_size, subtitle_of
 from flowlab.layers.contrib.arg_scopes import add_arg_scope
 from flowlab.layers.contrib.recipes import xavier_initializer
 from flowlab.layers.contrib.variables import kept_in, model_variable
@@ -24,7 +24,6 @@ from flowlab.ops.nn import activations, dense
 from flowlab.ops.nn import softmax as entropies
 from flowlab.ops.nn.windows import channels_first
 from flowlab.ops.scopes import add_to_collections
-from flowlab.ops.shape_rules import spelt
 
 XAVIER = xavier_initializer()
 _CONTRIB_NAMES = {
@@ -102,13 +101,6 @@ relu = partial(fully_connected, activation_fn=activations.relu)
 relu6 = partial(fully_connected, activation_fn=activations.relu6)
 
 
-def size_of_axis(layer: str, x: Tensor, axis: int) -> int:
-    """The size that a layer's variables depend on."""
-    if x.dims is None or len(x.dims) < 2 or (size := x.dims[axis]) is None:
-        raise fail(ValueError, "layers.unknown_size", layer=layer, shape=spelt(x), axis=axis)
-    return size
-
-
 @add_arg_scope
 def bias_add(
     inputs: Any,
@@ -125,7 +117,7 @@ def bias_add(
     """Add a learned number to each channel."""
     with variable_scope(scope, "BiasAdd", [inputs], reuse=reuse):
         x = convert(inputs)
-        channels = size_of_axis("bias_add", x, 1 if channels_first(data_format) else -1)
+        channels = known_size("bias_add", x.dims, 1 if channels_first(data_format) else -1)
         biases = model_variable(
             "biases", [channels], x.dtype, initializer, regularizer, trainable, variables_collections
         )
@@ -134,7 +126,7 @@ def bias_add(
 
 def grouped_sizes(layer: str, x: Tensor, axis: int, groups: int) -> tuple[list[Any], int]:
     """The sizes of `x` with the number of groups in place of one, and how many members that leaves each group."""
-    members, left_over = divmod(size := size_of_axis(layer, x, axis), groups)
+    members, left_over = divmod(size := known_size(layer, x.dims, axis), groups)
     if left_over:
         raise fail(ValueError, "layers.groups", layer=layer, size=size, groups=groups)
     sizes = [size_along(x, each) for each in range(len(x.shape))]

@@ -6,9 +6,10 @@ from typing import Any
 from flowlab.engine.dispatch import convert
 from flowlab.engine.modes import op_scope
 from flowlab.engine.tensors import SymbolicTensor, Tensor
+from flowlab.layers.base import known_size
 from flowlab.layers.batch_norm import normalized
 from flowlab.layers.contrib.arg_scopes import add_arg_scope
-from flowlab.layers.contrib.layers import collected, grouped_sizes, size_of_axis
+from flowlab.layers.contrib.layers import collected, grouped_sizes
 from flowlab.layers.contrib.variables import model_variable
 from flowlab.layers.initializers import Ones, Zeros
 from flowlab.layers.scopes import variable_scope
@@ -63,7 +64,7 @@ def batch_norm(
     with variable_scope(scope, "BatchNorm", [inputs], reuse=reuse):
         x = convert(inputs)
         axis = 1 if channels_first(data_format) else -1
-        sizes, rank = [size_of_axis("batch_norm", x, axis)], len(x.shape)
+        sizes, rank = [known_size("batch_norm", x.dims, axis)], len(x.shape)
 
         def parameter(name: str, usual: Any, trains: bool) -> Variable:
             initializer = (param_initializers or {}).get(name, usual)
@@ -152,7 +153,7 @@ def instance_norm(
     """Give each channel of each example mean 0 and variance 1, then a learned scale and offset."""
     with variable_scope(scope, "InstanceNorm", [inputs], reuse=reuse):
         x, axis = convert(inputs), 1 if channels_first(data_format) else -1
-        size_of_axis("instance_norm", x, axis)
+        known_size("instance_norm", x.dims, axis)
         axis %= len(x.shape)
         x = _standardized(x, [other for other in range(1, len(x.shape)) if other != axis], epsilon)
         outputs = _rescaled(x, axis, center, scale, param_initializers, trainable, variables_collections)

@@ -112,15 +112,12 @@ def dropout(
             raise fail(ValueError, "nn.dropout_rate", rate=f"{rate:g}", keep=f"{1 - float(rate):g}")
         if isinstance(rate, Real) and rate == 0:
             return convert(x)
-        return _thinned(x, convert(rate, x.dtype, "rate"), noise_shape, seed)
-
-
-def _thinned(x: Tensor, rate: Tensor, noise_shape: Any, seed: int | None) -> Tensor:
-    require_rank(rate, 0)
-    if rate.dims is None:  # As a placeholder with no shape is. It must not blur the shape of the result.
-        rate = reshape(rate, [])
-    noise = random_uniform(_noise_shape(x, noise_shape), dtype=x.dtype, seed=seed)
-    return multiply(x * (1 / (1 - rate)), cast(noise >= rate, x.dtype), name="mul")
+        rate = convert(rate, x.dtype, "rate")
+        require_rank(rate, 0)
+        if rate.dims is None:  # As a placeholder with no shape is. It must not blur the shape of the result.
+            rate = reshape(rate, [])
+        noise = random_uniform(_noise_shape(x, noise_shape), dtype=x.dtype, seed=seed)
+        return multiply(x * (1 / (1 - rate)), cast(noise >= rate, x.dtype), name="mul")
 
 
 def _noise_shape(x: Tensor, given: Any) -> Any:
