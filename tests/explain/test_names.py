@@ -107,3 +107,15 @@ def test_an_unassigned_result_goes_by_its_name_argument():
         total = tf.layers.dense(x, 3, name="out") + tf.nn.dropout(x, 0.5, name="thin") + tf.sin(x, name="a/b")
     names = [each.name for node in scene_of(total).diagram.nodes for each in node.outputs]
     assert {"out", "thin", "b"} <= set(names) and "BiasAdd" not in names
+
+
+def test_a_row_that_python_takes_is_not_called_after_the_code_that_asked_for_it():
+    x = tf2.Variable([1.0, 2.0])
+    with tf2.GradientTape() as tape:
+        p, q = x
+        total = sum(x)
+        y = max(x) * q + total + x[0]
+    said = [step.text for step in scene_of(tape).steps]
+    assert said[:3] == ["x[…] = 1", "x[…] = 2", "x[…] = 1"] and "x[0] = 1" in said
+    assert not {"sum(x) = 1", "max(x) = 1"} & {text[-10:] for text in said}
+    assert names(p, q, total, y) == ["slice", "slice", "total", "y"]

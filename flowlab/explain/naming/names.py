@@ -160,7 +160,12 @@ def outermost(text: str) -> str:
 
 
 def _is_unwritten(call: Call | None) -> bool:
-    """Whether AutoGraph made the call for a statement, as it makes a `not` and an `and` for a `break`."""
+    """Whether the call was made for the learner, so that the code at its site is about something else.
+
+    Python takes a slice for each row in `max(x)`. AutoGraph makes a `not` and an `and` for a `break`.
+    """
+    if called(call) == "__getitem__":
+        return not isinstance(syntax_of(call), ast.Subscript | None)
     if called(call) not in ("not", "and") or not (sites := learner_sites(call)):
         return called(call) in STAGED
     _, position, node = locate(sites[0])
@@ -205,7 +210,8 @@ def _tensor(tensor: Tensor) -> Name:
     assert isinstance(tensor, EagerTensor)
     if tensor.call is None or tensor.call is context.call:  # Made for the call under way, so a literal.
         return Name(literal(tensor.value))
-    return assigned(tensor.call, ()) or Name(expression(tensor.call) or literal(tensor.value))
+    unwritten = function_word(tensor.call) if called(tensor.call) == "__getitem__" else literal(tensor.value)
+    return assigned(tensor.call, ()) or Name(expression(tensor.call) or unwritten)
 
 
 @lru_cache(maxsize=1)

@@ -110,6 +110,8 @@ def _read_bytecode(site: Site, path: ResultPath) -> _Fate:
     code, offset = site
     instructions = _instructions(code)
     start = bisect_right(instructions, offset, key=lambda instruction: instruction.offset)
+    if instructions[start - 1].opname.startswith("UNPACK_"):  # As in `p, q = x`. Which of them is not known.
+        return _Fate()
     following = instructions[start : start + 16]
     if following and following[0].opname == "UNPACK_SEQUENCE" and path and isinstance(path[0], int):
         following, path = following[1 + path[0] :], path[1:]
