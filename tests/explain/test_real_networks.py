@@ -112,6 +112,15 @@ def test_the_way_back_through_a_call_starts_from_each_of_its_results():
     assert "via mean, variance" in step.text and share.title.endswith("② + ③")
 
 
+def test_a_value_inside_a_call_does_not_take_a_name_of_the_learners():
+    workbook, address = on_a_tape(normalized).steps[-1].panel.sheet
+    assert "∂loss/∂moments.mean" in workbook.sheet(Look(address)).terms[0].note
+
+
+def test_a_tape_keeps_what_the_ops_inside_a_call_read():
+    assert "x" in [each.label for each in on_a_tape(normalized).memory.held]
+
+
 def test_a_tape_keeps_an_einsums_operands_and_not_what_was_only_cut_or_reshaped():
     def build(x):
         square = tf2.reshape(x + 1, [2, 2])

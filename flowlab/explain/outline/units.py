@@ -172,7 +172,21 @@ class Outline:
         unit = self.maker(edge)
         is_computed = unit is not None and unit.role in ("op", "gradients")
         is_result = is_computed and self.is_result(edge)
-        return label_of(edge, self.made_by.get(edge.key), is_computed=is_computed, is_result=is_result)
+        label = label_of(edge, self.made_by.get(edge.key), is_computed=is_computed, is_result=is_result)
+        if (
+            unit
+            and is_computed
+            and edge.key not in self._ids
+            and not label.given
+            and label.text in self._given
+        ):
+            return Name(f"{function_word(unit.call)}.{label.text}")  # It is not the learner's own `mean`.
+        return label
+
+    @cached_property
+    def _given(self) -> set[str]:
+        names = (self.naming(each) for unit in self.units for each in unit.outputs if each.key in self._ids)
+        return {name.text for name in names if name.given}
 
     def name(self, thing: Tensor | Unit) -> str:
         return self.naming(thing).text

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flowlab.engine.gradient_rules import SHAPE_ONLY
+from flowlab.engine.gradient_rules import SHAPE_ONLY, gradient_formula
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import derivative
@@ -84,9 +84,9 @@ def _reads(outlined: OutlinedRun) -> Iterator[tuple[Tensor, int]]:
             yield from ((x, step) for x in op.inputs if x.op.gradient_of is None or x.call is not op.call)
     for step, moment in enumerate(timeline.moments):
         if isinstance(moment, Back) and not isinstance(moment.node, Operation):
-            for arrival in moment.arrivals:
-                node, formula = arrival.visit.node, _MEASURED.sub("", arrival.formula)
-                others = [x for at, x in enumerate(node.inputs) if at != arrival.position and "…" in formula]
+            for node, position in ((visit.node, at) for visit in moment.visits for at in visit.shares):
+                formula = _MEASURED.sub("", gradient_formula(node, position))
+                others = [x for at, x in enumerate(node.inputs) if at != position and "…" in formula]
                 yield from ((each, step) for each in (*operands_in(formula, node), *others))
 
 
