@@ -85,7 +85,7 @@ def test_a_filters_gradient_adds_up_each_examples_share(net):
     assert share.terms.shape == (2, 4, 4) and share.by_example[0] == -3
     assert net.trace.element(net.slope, (1, 1, 0, 0)).text == one.text
     upstream = share.columns[-1].read.source
-    assert "[conv > 0]" in upstream.element((0, 1, 2, 0)).text
+    assert "[act > 0]" in upstream.element((0, 1, 2, 0)).text
     assert "It lost" in net.trace.element(net.act, (0, 0, 2, 0), gradient=True).text
 
 

@@ -142,7 +142,7 @@ def test_terms_from_several_examples_say_which():
 
 def test_the_memory_strip_tells_like_values_of_two_layers_apart():
     labels = [each.label for each in scene_of(two_convolutions()).memory.held]
-    assert len(set(labels)) == len(labels) and "conv1: conv2d" in labels
+    assert len(set(labels)) == len(labels) and {"conv1: relu", "conv2: relu"} < set(labels)
 
 
 def test_a_layers_step_draws_a_filters_gradient_as_a_filter():

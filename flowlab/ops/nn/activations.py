@@ -34,6 +34,7 @@ STEP = OpDef(
     symbol="> 0",
 ).having("jumps")
 
+# As in TensorFlow, these slopes read the output, so the input need not be kept for the backward pass.
 RELU = OpDef(
     "Relu",
     {"features": REALS},
@@ -41,7 +42,7 @@ RELU = OpDef(
     inline="np.maximum({features}, 0)",
     into=Into("np.maximum({features}, 0, out={out})", in_place=True),
     infer=like_input,
-    gradient=[Slope("[{features} > 0]", lambda features, out: STEP(features))],
+    gradient=[Slope("[{out} > 0]", lambda features, out: STEP(out))],
     formula="max({features}, 0)",
     symbol="relu",
 ).having("rectifies", "portable")
@@ -51,7 +52,7 @@ RELU6 = OpDef(
     {"features": REALS},
     kernel=lambda features: np.clip(features, 0, 6),
     infer=like_input,
-    gradient=[Slope("[0 < {features} < 6]", lambda features, out: STEP(features) * STEP(6 - features))],
+    gradient=[Slope("[0 < {out} < 6]", lambda features, out: STEP(out) * STEP(6 - out))],
     formula="min(max({features}, 0), 6)",
     symbol="relu6",
 ).having("rectifies", "portable")
@@ -82,8 +83,8 @@ def _exponential_unit(type: str, scale: float, depth: float) -> OpDef:
         infer=like_input,
         gradient=[
             Slope(
-                f"{{features}} < 0 ? {{out}} + {depth:.5g} : {scale:.5g}",
-                lambda features, out: SELECT_V2(features < 0, out + depth, scale),
+                f"{{out}} < 0 ? {{out}} + {depth:.5g} : {scale:.5g}",
+                lambda features, out: SELECT_V2(out < 0, out + depth, scale),
             )
         ],
         formula=f"{type.lower()}({{features}})",
