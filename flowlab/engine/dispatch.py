@@ -11,6 +11,7 @@ from flowlab.engine.graph import Graph
 from flowlab.engine.kernels import (
     REPORTED,
     as_run_time_error,
+    noted,
     reset_float_errors,
     run_kernel,
     set_float_errors,
@@ -124,7 +125,7 @@ def _eager_dtypes(node: Node) -> list[DType]:
     try:
         return [dtype for dtype, _ in _output_specs(node.definition, node.inputs, node.attrs)]
     except (TypeError, ValueError) as error:
-        raise as_run_time_error(error) from None
+        raise noted(as_run_time_error(error), node) from None
 
 
 def _output_specs(definition: OpDef, inputs: Sequence[Tensor], attrs: dict[str, Any]) -> list[Spec]:

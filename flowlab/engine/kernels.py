@@ -56,6 +56,18 @@ def blamed(error: Exception, node: Node, inputs: Sequence[Value]) -> Exception:
             error = as_run_time_error(cause)
     if isinstance(error, OpError) and error.op is None and isinstance(node, Operation):
         error.op = node
+    return noted(error, node)
+
+
+class UnderWay(list[Any]):
+    """The plans and nodes that were running when an error was raised, outermost first."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UnderWay, ()  # An error may be pickled, and kernels cannot be.
+
+
+def noted(error: Exception, node: Node) -> Exception:
+    vars(error).setdefault("under_way", UnderWay([*(work for work, _, _ in context.under_way), node]))
     return error
 
 

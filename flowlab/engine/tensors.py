@@ -13,7 +13,7 @@ from flowlab.engine.context import Context, context
 from flowlab.engine.dialects import V2, Dialect
 from flowlab.engine.dtypes import DType
 from flowlab.engine.errors import OperatorNotAllowedInGraphError
-from flowlab.engine.origins.calls import Call, public
+from flowlab.engine.origins.calls import Call, current_call, public
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensor_shape import TensorShape, as_dims, shape_in
 from flowlab.engine.values import Value, handed_over
@@ -309,6 +309,6 @@ def session_for(fetch: "SymbolicTensor | Operation", session: "Session | None") 
     """The session that `eval()` or `run()` uses."""
     if session is None and not context.sessions:
         raise fail(ValueError, "session.no_default", fetch=fetch)
-    session = session or context.sessions[-1]
+    session = current_call().session = session or context.sessions[-1]
     session.graph.as_graph_element(fetch)
     return session

@@ -2,17 +2,17 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from traceback import walk_tb
 from types import FrameType, TracebackType
 from typing import Any, NamedTuple, TypeVar
 
+from flowlab.engine.context import context
 from flowlab.engine.nodes import Node
 from flowlab.engine.origins.calls import Call
+from flowlab.engine.planner import Plan
 from flowlab.engine.run.feeds import feed_tensor, flat_feeds
-from flowlab.engine.run.program import Program
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import Operand, SymbolicTensor
 from flowlab.explain.naming.names import Name, naming
@@ -22,8 +22,6 @@ from flowlab.mistakes.clues import Clue, clue, made
 from flowlab.mistakes.layer_names import with_weights_named
 from flowlab.mistakes.spelling import Repair
 from flowlab.ops.variables.access import READ
-
-T = TypeVar("T")
 
 _LONGEST_NAME = 48
 
@@ -59,6 +57,8 @@ class Diagnosis:
     text: str
     key: str = ""  # Of the sentence that the engine chose.
     facts: dict[str, Any] = field(default_factory=dict)
+    session: Session | None = None  # The one that the call used, or was given.
+    plans: list[Plan] = field(default_factory=list)  # Those that were running, outermost first.
     fix: str = ""
     repair: Repair | None = None
     products: tuple[Product, ...] = ()  # A matrix product as it is, and as it might be mended.
@@ -70,7 +70,11 @@ class Diagnosis:
     def of(cls, error: BaseException, call: Call, frame: FrameType | None) -> "Diagnosis":
         key, facts = problem_of(error) or ("", {})
         text = str(error.args[0]) if len(error.args) == 1 else str(error)
-        return cls(error, call, frame, error.__traceback__, text, key, dict(facts))
+        given = call.session, *context.arguments[0], *context.arguments[1].values()
+        session = next((x for x in given if issubclass(type(x), Session)), None)
+        running = (x for x in vars(error).get("under_way", ()) if not isinstance(x, Node))
+        plans = [x if isinstance(x, Plan) else x.plan for x in running]
+        return cls(error, call, frame, error.__traceback__, text, key, dict(facts), session, plans)
 
     def __reduce__(self) -> tuple[Callable[[], None], tuple[()]]:
         """An error may be pickled, as on its way out of a worker process. Frames cannot be."""
@@ -102,7 +106,7 @@ class Diagnosis:
 
     def respelt(self, text: str) -> str:
         sessions = (x for x in spelling.scope_of(self.frame).values() if issubclass(type(x), Session))
-        session = self.inside(Session) or next(reversed(list(sessions)), None)
+        session = self.session or next(reversed(list(sessions)), None)
         return with_weights_named(spelling.in_learners_names(text, self.frame, session), self.frame)
 
     def blame(self, thing: Operand | Node) -> None:
@@ -160,7 +164,7 @@ class Diagnosis:
     @cached_property
     def feeds(self) -> dict[SymbolicTensor, Any]:
         """What the failing run was fed, as the learner gave it."""
-        session = self.inside(Session)
+        session = self.session
         feeds = flat_feeds(self.call.feed_dict if isinstance(self.call.feed_dict, Mapping) else None)
         return {} if session is None else {feed_tensor(session.graph, key): x for key, x in feeds.items()}
 
@@ -177,16 +181,12 @@ class Diagnosis:
         """The node whose kernel failed, or None."""
         return getattr(self.error, "op", None)
 
+    @property
+    def plan(self) -> Plan | None:
+        return self.plans[-1] if self.plans else None
+
     def name_for(self, value: Any) -> str | None:
         return next((name for name, held in self.names() if held is value), None)
-
-    def inside(self, kind: type[T], *, outermost: bool = False) -> T | None:
-        """The innermost object of a class that flowlab was working on, such as the session or the plan."""
-        frames = [frame for frame, _ in walk_tb(self.traceback)][:: 1 if outermost else -1]
-        values = (value for frame in frames for value in frame.f_locals.values())
-        # A compiled run has no frame that holds its plan, but its program does.
-        found: Iterator[Any] = (value.plan if type(value) is Program else value for value in values)
-        return next((value for value in found if issubclass(type(value), kind)), None)
 
 
 E = TypeVar("E", bound=Callable[[Diagnosis], object])

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from flowlab.engine import shapes
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.origins.stacks import is_keras, is_library
-from flowlab.engine.planner import Plan
 from flowlab.engine.primitives import CONST, PLACEHOLDER
 from flowlab.engine.tensors import Operand, SymbolicTensor
 from flowlab.explain.diagram.build import diagram_of
@@ -151,7 +150,7 @@ def _diagram(diagnosis: Diagnosis, topic: str) -> Diagram | None:
     culprits = [op for op in ops if isinstance(op, Operation)]
     if not culprits:
         return None
-    graph, plan = culprits[0].graph, diagnosis.inside(Plan)
+    graph, plan = culprits[0].graph, diagnosis.plan
     near = dict.fromkeys(op for op in culprits if op.graph is graph)
     running = set(() if plan is None else plan.operations)
     pending = list(near)

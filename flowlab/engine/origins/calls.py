@@ -30,7 +30,8 @@ class Call:
         int | None
     ] = ()  # Of an eager call's several results, which it must not keep alive.
     callee: Callable[..., Any] | None = None  # If it failed: the function that it entered,
-    feed_dict: Any = None  # and what it fed a session.
+    session: Any = None  # the session that it used,
+    feed_dict: Any = None  # and what it fed that.
     # Only a call that may leave a node behind notes the rest, from which its boxes are worked out.
     levels: Sequence[Level] = ()  # The learner's frames, out to its parent or its enclosure.
     enclosure: "Enclosure | None" = None
@@ -99,10 +100,10 @@ def public(function: Callable[P, R], dialect: Dialect | None = None, name: str =
     return enter
 
 
-def report_failure(error: Exception, function: str, dialect: Dialect, feed_dict: Any) -> None:
+def report_failure(error: Exception, session: Any, feed_dict: Any) -> None:
     """Tell the observer of an error in a run that is too hot to be wrapped in `public`."""
-    call = Call(function, dialect, sys._getframe(1))
-    call.feed_dict = feed_dict
+    call = Call("Session.run", session.dialect, sys._getframe(1))
+    call.session, call.feed_dict = session, feed_dict
     hooks.observer.failed(error, call)
 
 

@@ -69,7 +69,7 @@ class Session(SpeaksDialect, Block):
                 try:
                     results = request.run(self.state, feeds.values())
                 except Exception as error:
-                    report_failure(error, "Session.run", self.dialect, feed_dict)
+                    report_failure(error, self, feed_dict)
                     raise
                 return results if is_list else results[0]
         return self._run(fetches, feed_dict, options, run_metadata)
@@ -88,11 +88,16 @@ class Session(SpeaksDialect, Block):
             if run.error is not None:
                 raise run.error
         except Exception:
-            current_call().feed_dict = feed_dict
+            self._note_on_call(feed_dict)
             raise
         if is_timed:
             report_timings(run.recording, run_metadata)
         return run.result
+
+    def _note_on_call(self, feed_dict: Any) -> None:
+        """For the card of an error."""
+        call = current_call()
+        call.session, call.feed_dict = self, feed_dict
 
     def record(self, fetches: Any, feed_dict: Any = None) -> Run:
         """Run, and keep every value. If an operation fails, the error is in the Run instead of being raised."""
@@ -127,7 +132,7 @@ class Session(SpeaksDialect, Block):
             if by_tensor.keys() != set(request.plan.feeds):
                 names = ", ".join(f"`{feed.learner_name()}`" for feed in request.plan.feeds)
                 raise fail(ValueError, "passes.other_feeds" if names else "passes.no_feeds", feeds=names)
-            current_call().feed_dict = given  # For the card of an error.
+            self._note_on_call(given)
             same = copy.copy(self.request(fetches, feeds)[0])
             same.program = program
             results = same.run(state, [by_tensor[feed] for feed in request.plan.feeds])

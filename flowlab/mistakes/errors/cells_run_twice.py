@@ -5,7 +5,6 @@ from typing import Any
 
 from flowlab.engine.nodes import Operation
 from flowlab.engine.planner import Plan, ancestors
-from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import SymbolicTensor
 from flowlab.explain.naming.names import called, name_of
 from flowlab.explain.naming.source import written_at
@@ -43,7 +42,7 @@ def _is_gathering(op: Operation, stale: SymbolicTensor, fed: SymbolicTensor) -> 
 @examines("saving.missing_variable")
 def _missing_variable(diagnosis: Diagnosis) -> None:
     """The second `tf.Variable` of a line is named `Variable_1`, which a checkpoint of the first run lacks."""
-    session, name = diagnosis.inside(Session), diagnosis.facts["name"]
+    session, name = diagnosis.session, diagnosis.facts["name"]
     if session is None:
         return
     variables = {each.op.name: each for each in session.graph.get_collection(GraphKeys.GLOBAL_VARIABLES)}

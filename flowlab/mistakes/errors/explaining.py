@@ -70,7 +70,7 @@ def without_library(traceback: TracebackType | None) -> TracebackType | None:
 
 def _examine(diagnosis: Diagnosis) -> None:
     things = [fact for fact in diagnosis.facts.values() if isinstance(fact, Operand | Node)]
-    node = diagnosis.node or (diagnosis.inside(Node) if not things else None)
+    node = diagnosis.node or (None if things else vars(diagnosis.error).get("under_way", [None])[-1])
     if things:  # The engine knew only the names that things were made under.
         diagnosis.reword(diagnosis.key)
     if things and isinstance(node, Operation) and upstream.blame_inputs(diagnosis, node):

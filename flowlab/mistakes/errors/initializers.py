@@ -1,7 +1,7 @@
 """A variable or an iterator that has no value in a session: why not, and the line of code that gives it one."""
 
 from flowlab.engine.modes import get_default_graph
-from flowlab.engine.planner import Plan, ancestors
+from flowlab.engine.planner import ancestors
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.run.session import Session, get_default_session
 from flowlab.explain.naming.names import called
@@ -15,7 +15,7 @@ from flowlab.ops.identity import NO_OP
 
 @examines("session.uninitialized")
 def _uninitialized(diagnosis: Diagnosis) -> None:
-    variable, session = diagnosis.facts["variable"], diagnosis.inside(Session)
+    variable, session = diagnosis.facts["variable"], diagnosis.session
     if session is None:
         return
     for kind, key in (("local", GraphKeys.LOCAL_VARIABLES), ("global", GraphKeys.GLOBAL_VARIABLES)):
@@ -30,7 +30,7 @@ def _uninitialized(diagnosis: Diagnosis) -> None:
 
 def _say_why(diagnosis: Diagnosis, session: Session, kind: str) -> str:
     """Reword the error with its cause. Gives the key of the advice that goes with that."""
-    variable, plan = diagnosis.facts["variable"], diagnosis.inside(Plan)
+    variable, plan = diagnosis.facts["variable"], diagnosis.plan
     graph, notes = variable.graph, notes_of(variable.graph)
     groups = [op for op in graph.operations if op.definition is NO_OP and "initializ" in called(op.call)]
     covering = [op for op in groups if variable.initializer in op.control_inputs]
@@ -59,7 +59,7 @@ def _say_why(diagnosis: Diagnosis, session: Session, kind: str) -> str:
 
 @examines("data.not_initialized")
 def _iterator_not_initialized(diagnosis: Diagnosis) -> None:
-    session, node = diagnosis.inside(Session), diagnosis.node
+    session, node = diagnosis.session, diagnosis.node
     if session is None or node is None:
         return
     sources = {x.op for op in ancestors([node]) for x in op.inputs}

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from flowlab.engine.nodes import Operation
-from flowlab.engine.planner import Plan
 from flowlab.engine.primitives import PLACEHOLDER
 from flowlab.engine.run.session import Session
 from flowlab.engine.tensors import HasValue, Operand, SymbolicTensor
@@ -22,7 +21,7 @@ from flowlab.ops.variables.access import ASSIGN
 
 @examines("session.not_fed")
 def _not_fed(diagnosis: Diagnosis) -> None:
-    placeholder, plan = diagnosis.facts["placeholder"], diagnosis.inside(Plan)
+    placeholder, plan = diagnosis.facts["placeholder"], diagnosis.plan
     if plan is None:
         return
     name = naming(placeholder)
@@ -163,7 +162,7 @@ def _foreign(diagnosis: Diagnosis) -> None:
     element = diagnosis.facts["element"]
     other = next((x for x in _elements(diagnosis) if x.graph is not element.graph), None)
     are_current = other is not None and not (element.graph.was_reset or other.graph.was_reset)
-    if other is not None and are_current and diagnosis.inside(Session) is None:
+    if other is not None and are_current and diagnosis.session is None:
         diagnosis.reword("errors.two_graphs", other=other)
         diagnosis.blame(other)
     else:
@@ -172,7 +171,7 @@ def _foreign(diagnosis: Diagnosis) -> None:
 
 def _wrong_graph(diagnosis: Diagnosis, element: SymbolicTensor | Operation) -> None:
     """The engine blames whatever it met second, though the first may be the stale one."""
-    session = diagnosis.inside(Session)
+    session = diagnosis.session
     stale = [x for x in _elements(diagnosis) if x.graph.was_reset]
     if session is not None and session.graph.was_reset:
         diagnosis.reword("errors.session_before_reset")
@@ -214,5 +213,5 @@ def _elements(diagnosis: Diagnosis) -> list[SymbolicTensor | Operation]:
 
 @examines("session.closed")
 def _show_session(diagnosis: Diagnosis) -> None:
-    if (session := diagnosis.inside(Session)) is not None:
+    if (session := diagnosis.session) is not None:
         diagnosis.clues += clue(session.call, "session")

@@ -8,7 +8,6 @@ import numpy as np
 from flowlab.engine import shapes
 from flowlab.engine.compile.known_values import foresee
 from flowlab.engine.nodes import Node, Operation
-from flowlab.engine.planner import Plan
 from flowlab.engine.primitives import CONST
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
@@ -58,7 +57,7 @@ def forward_of(node: Node) -> Node | Tensor:
 
 def _sizes(diagnosis: Diagnosis) -> _Shapes:
     """The shapes that the tensors of the run had."""
-    plan, feeds = diagnosis.inside(Plan, outermost=True), diagnosis.feeds
+    plan, feeds = next(iter(diagnosis.plans), None), diagnosis.feeds
     if plan is None or not all(x in feeds for x in plan.feeds):
         return {}
     return {x: known.dims for x, known in foresee(plan, [np.shape(feeds[x]) for x in plan.feeds]).items()}
