@@ -20,6 +20,23 @@ from flowlab.ops.math.reductions import reduced_spec
 from flowlab.ops.shape_rules import broadcast_dims, same_dims
 
 _UNITS = ("BYTE", "UTF8_CHAR")
+_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "ascii": r"\x00-\x7f",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r"\s",
+    "upper": "A-Z",
+    "word": r"\w",
+    "xdigit": "a-fA-F0-9",
+}
+_NAMED_CLASS = re.compile(rf"\[:({'|'.join(_CLASSES)}):\]")
 
 
 def _each(function: Callable[..., Any], dtype: DType, *arrays: Array) -> Array:
@@ -65,14 +82,17 @@ def _length(text: bytes, *, unit: str) -> int:
     return len(text if unit == "BYTE" else text.decode(errors="surrogateescape"))
 
 
+def _compiled(pattern: bytes) -> re.Pattern[str]:
+    """TensorFlow's patterns are RE2's, in which `\\w` and its like are ASCII, and classes have names."""
+    return re.compile(_NAMED_CLASS.sub(lambda found: _CLASSES[found[1]], pattern.decode()), re.ASCII)
+
+
 def _replace(text: bytes, *, pattern: bytes, rewrite: bytes, count: int) -> bytes:
-    return re.sub(
-        pattern.decode(), rewrite.decode().replace(r"\0", r"\g<0>"), text.decode(), count=count
-    ).encode()
+    return _compiled(pattern).sub(rewrite.decode().replace(r"\0", r"\g<0>"), text.decode(), count).encode()
 
 
 def _matches(text: bytes, *, pattern: bytes) -> bool:
-    return bool(re.fullmatch(pattern.decode(), text.decode()))
+    return bool(_compiled(pattern).fullmatch(text.decode()))
 
 
 AS_STRING = _for_each("AsString", "as_string", _spell, dtypes.string, ANY)
@@ -122,7 +142,7 @@ def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
 def _pattern(pattern: Any) -> bytes:
     encoded = as_bytes(pattern)
     try:
-        re.compile(encoded.decode())
+        _compiled(encoded)
     except re.error as error:
         raise fail(ValueError, "strings.pattern", pattern=repr(pattern), cause=error) from None
     return encoded
@@ -131,13 +151,13 @@ def _pattern(pattern: Any) -> bytes:
 def regex_replace(
     input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: str | None = None
 ) -> Tensor:
-    """Each string with the matches of a Python regular expression replaced: all of them, or the first."""
+    """Each string with the matches of a regular expression replaced: all of them, or the first."""
     count = 0 if replace_global else 1
     return REGEX_REPLACE(input, pattern=_pattern(pattern), rewrite=as_bytes(rewrite), count=count, name=name)
 
 
 def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tensor:
-    """Whether each whole string matches a Python regular expression."""
+    """Whether each whole string matches a regular expression."""
     return REGEX_FULL_MATCH(input, pattern=_pattern(pattern), name=name)
 
 
