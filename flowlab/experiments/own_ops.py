@@ -15,8 +15,9 @@ from flowlab.engine.context import context, overriding
 from flowlab.engine.definition import NUMBERS, OpDef, Spec
 from flowlab.engine.dialects import V1, V2
 from flowlab.engine.errors import InvalidArgumentError
-from flowlab.engine.gradient_rules import NO_RULE, Pullback, Rule
+from flowlab.engine.gradient_rules import DISCRETE, NO_RULE, Pullback, Rule
 from flowlab.engine.origins.calls import forwards_calls, public
+from flowlab.engine.run.float_flags import flag
 from flowlab.engine.shapes import Dims
 from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.traits import NumericTrait
@@ -112,19 +113,20 @@ def define_op(
     if given is None and gradient_formula is not None:
         raise fail(TypeError, "own_ops.formula_alone", op=name)
     rules = None if given is None else parts.rules(given, gradient_formula, gradient is None)
+    stated = parts.checked_traits(traits)
     kind = "elementwise" if elements is None and derivative is not None else elements
     definition = OpDef(
         f"Custom{name.title().replace('_', '')}",
         dict.fromkeys(parts.inputs, NUMBERS),
         kernel=parts.compute,
         infer=parts.infer,
-        gradient=NO_RULE if rules is None else rules,
+        gradient=rules or (DISCRETE if "jumps" in stated else NO_RULE),
         formula=parts.checked_formula(formula or f"{name}({parts.fields})", ()),
         symbol=name,
         opaque=True,
         axes=aligned if kind == "elementwise" else None,
         elements=None if kind is None else Claimed(name, kind, has_gradient=all(rules or [None])),
-    ).having(*parts.checked_traits(traits))
+    ).having(*stated)
     return DefinedOp(name, definition)
 
 
@@ -166,12 +168,15 @@ class _Parts(NamedTuple):
         if not shapes.compatible(wanted, result.shape):
             key = "own_ops.not_elementwise" if self.shape is None else "own_ops.wrong_shape"
             raise fail(ValueError, key, op=self.op, given=result.shape, wanted=shapes.spell(wanted))
+        flag(
+            result, *values
+        )  # The warning of a NaN calls the kernel again, so only one in the result counts.
         return settled(np.array(result))
 
     def _call_kernel(self, arrays: Sequence[Value]) -> Any:
         try:
             # An op that it calls by mistake must not join a graph.
-            with stacked(context.graphs, None), overriding(tapes=()):
+            with stacked(context.graphs, None), overriding(tapes=()), np.errstate(all="ignore"):
                 return self.kernel(*arrays)
         except Exception as error:
             facts = {"op": self.op, "error": repr(error)}

@@ -16,6 +16,7 @@ from flowlab.experiments.declaring import Experiments, button, has_target, trace
 from flowlab.experiments.finding import Finding, as_given
 from flowlab.experiments.forms import Setup
 from flowlab.experiments.objective import Objective
+from flowlab.experiments.own_elements import Claimed
 from flowlab.experiments.trends import GradientTrend
 from flowlab.experiments.unrolled_objective import UnrolledObjective, opened_for
 from flowlab.explain.blockers import Blocker, blocker_of
@@ -28,6 +29,7 @@ from flowlab.explain.runs.outlined import spelt
 from flowlab.explain.runs.results import array_in
 from flowlab.explain.walks import tensors_of
 from flowlab.messages import fail, say
+from flowlab.ops.element_rules.linear import Moved
 from flowlab.ops.nn.activations import RELU6
 from flowlab.scene.blocks import Block, Panel, Text
 from flowlab.scene.numbers import number
@@ -89,10 +91,14 @@ class GradientCause(Finding):
         if not gradient.size:
             raise fail(ValueError, "experiments.empty", tensor=edge, shape=gradient.shape)
         self.gradient = handed_over(gradient[self.index or ()])
-        self._masks = self._influenced()
+        self._masks = self._influenced() if self.index else {}
         # Shares that nearly cancel leave their rounding, so much larger beside their sum.
         self._magnified = 1.0
         self._gates = self._find_gates()
+        if not self.index and any(gate.cause == "zero_slope" and _moves(gate.node) for gate in self._gates):
+            # Only the other parts of a join got a gradient. Follow this part, to see where its own was lost.
+            self._masks = {key: mask for key, mask in self._influenced().items() if not mask.all()}
+            self._gates = self._find_gates()
         self.cause, node = self._gates[0][:2] if self._gates else ("flows", None)
         trend = GradientTrend.towards(edge, objective, self._back, self._masks if self.index else None)
         # A gate that stops the gradient comes first, unless the gradient had all but left its dtype's range.
@@ -123,11 +129,9 @@ class GradientCause(Finding):
         return None if _has_gradient(backward, edge) else blocker_of(backward, edge)
 
     def _influenced(self) -> Mapping[int, Array]:
-        """Which elements depend on the one that was asked about, for each tensor that has any."""
-        if not self.index:
-            return {}
+        """Which elements depend on what was asked about, for each tensor that has any."""
         objective, wide = self._objective, self._objective.baseline(self._edge)[1]
-        up, down = (objective.rerun(self._edge, self.index, step, wide=wide) for step in (1e-4, 0))
+        up, down = (objective.rerun(self._edge, self.index or (), step, wide=wide) for step in (1e-4, 0))
         pairs = ((key, array_in(up[key]), array_in(down[key])) for key in up)
         masks = {key: a != b for key, a, b in pairs if a is not None and b is not None and a.shape == b.shape}
         return {key: mask for key, mask in masks.items() if mask.any()}
@@ -307,6 +311,10 @@ def _first_input(objective: Objective) -> Sequence[Tensor]:
     """For a run of integers, which has no source."""
     drawn = (x for node in objective.nodes for x in node.inputs if objective.outlined.outline.id_of(x))
     return [*drawn, *objective.targets]
+
+
+def _moves(node: Node | None) -> bool:
+    return node is not None and isinstance(node.definition.elements, Moved | Claimed)
 
 
 def _has_gradient(backward: Backward, source: Tensor) -> bool:

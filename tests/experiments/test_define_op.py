@@ -139,3 +139,42 @@ def gradient_of(op):
 def test_each_slip_is_named(attempt, words):
     with pytest.raises((ValueError, TypeError, LookupError, tf.errors.InvalidArgumentError), match=words):
         attempt()
+
+
+def test_a_nan_that_it_makes_is_traced_to_it_once_the_plan_is_compiled():
+    ratio = define_op("ratio", np.divide, traits=["divides"])
+    x = tf.placeholder(tf.float32, [2])
+    same = ratio(x, x)
+    session = tf.Session()
+    for _ in range(20):
+        session.run(same, {x: [1, 2]})
+    with pytest.warns(flowlab.MistakeWarning, match="`ratio`, in `same`.*division by zero"):
+        assert np.isnan(session.run(same, {x: [0, 2]})).tolist() == [True, False]
+
+
+def test_a_nan_that_it_makes_eagerly_is_traced_to_it():
+    root = define_op("root", np.sqrt)
+    with pytest.warns(flowlab.MistakeWarning, match="comes from `root`"):
+        root(tf2.constant(-1.0))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_nan_that_its_kernel_masks_costs_no_second_call():
+    calls = []
+    safe_log = define_op("safe_log", lambda x: calls.append(1) or np.where(x > 0, np.log(x), 0))
+    assert safe_log(tf2.constant([-1.0, 1.0])).numpy().tolist() == [0, 0]
+    assert len(calls) == 1
+
+
+def test_one_that_jumps_needs_no_rule_to_be_like_floor(traced):
+    w = tf.Variable(1.5)
+    whole = define_op("whole", np.floor, traits=["jumps"])(w)
+    with pytest.warns(flowlab.MistakeWarning, match="moves in jumps"):
+        assert tf.gradients(whole, w) == [None]
+    assert traced(whole).why_gradient(w).cause == "no_slope"
+
+
+def test_a_sentence_calls_it_by_its_own_name(traced):
+    squash = define_op("softSign", np.tanh, derivative=lambda x, out: 1 - out * out, traits=["saturates"])
+    w = tf.Variable(9.0)
+    assert "where softSign is all but flat" in str(traced(squash(w)).why_gradient(w))

@@ -99,3 +99,19 @@ def test_a_gradient_goes_back_through_a_feed_as_the_runs_own_did(traced):
     assert "cannot move what was fed (z)" in str(nudge)
     assert trace.check_gradients()
     assert "cannot move what was fed (z)" in str(trace.check_gradients())
+
+
+@pytest.mark.parametrize(
+    ("join", "gate", "cause"),
+    [
+        (lambda w: tf.concat([[1.0], w], 0), lambda x: x[:1], "not_chosen"),
+        (lambda w: tf.concat([[1.0], w], 0), tf.nn.relu, "dead_relu"),
+        (lambda w: tf.stack([[1.0, 1.0], w]), tf.reduce_max, "not_chosen"),
+        (lambda w: tf.pad(w, [[1, 0]], constant_values=1.0), tf.nn.relu, "dead_relu"),
+    ],
+)
+def test_a_join_is_not_blamed_for_what_its_part_lost_later(traced, join, gate, cause):
+    w = tf.Variable([-1.0, -2.0])
+    h = gate(join(w))
+    found = traced(tf.reduce_sum(h)).why_gradient(w)
+    assert (found.cause, found.node) == (cause, h.op)

@@ -85,7 +85,7 @@ class CompiledPlan:
     def leave_to_executor(self) -> None:
         """From inside a kernel: stop, so that the executor starts that op again. Returns if it cannot be repeated."""
         op = self.at_work()
-        if op.is_pure and not any(self._written_into.get(tensor) in op.inputs for tensor in op.outputs):
+        if is_arithmetic(op.definition) and self._written_into.get(op.outputs[0]) not in op.inputs:
             raise NotFinite
 
     def _finish(self, variables: dict[str, Any]) -> list[Value]:

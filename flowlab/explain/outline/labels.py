@@ -5,6 +5,7 @@ from keyword import iskeyword
 
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.origins.enclosures import around
+from flowlab.engine.run.float_flags import is_arithmetic
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.naming.names import STAGED, Name, assigned, called, function_word, naming, own_sites
@@ -67,6 +68,8 @@ def _tail(name: str) -> str:
 
 def type_word(node: Node) -> str:
     """An op's type as its function would be spelt: "bias_add"."""
+    if node.definition.opaque and is_arithmetic(node.definition):
+        return node.definition.symbol  # The name that the learner gave `define_op`.
     type = re.sub("(?<=Mat)Mul", "mul", node.type.removesuffix("V2"))
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type).lower()
 

@@ -17,6 +17,7 @@ from flowlab.engine.backward import Backward
 from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.origins.calls import Call
 from flowlab.engine.planner import Plan
+from flowlab.engine.run.float_flags import is_arithmetic
 from flowlab.engine.run.program import inputs_at_work, node_at_work, running_plans
 from flowlab.engine.state import Cell, State, eager_state
 from flowlab.engine.tensors import EagerTensor, SymbolicTensor, Tensor
@@ -153,10 +154,9 @@ def check_gradients(backward: Backward) -> None:
 
 def _event(node: Node, inputs: Sequence[Value]) -> Event | None:
     """Run the kernel again, to see what it gives. One with effects cannot be, and is no arithmetic anyway."""
-    definition = node.definition
-    if definition.effect != "none" or definition.takes_state or definition.opaque or definition.many_outputs:
+    if not is_arithmetic(node.definition):
         return None
-    result = np.asarray(definition.kernel(*inputs, **node.attrs))
+    result = np.asarray(node.definition.kernel(*inputs, **node.attrs))
     if result.dtype.kind != "f" or np.isfinite(result).all():
         return None
     nans = np.isnan(result)
