@@ -119,3 +119,10 @@ def test_a_row_that_python_takes_is_not_called_after_the_code_that_asked_for_it(
     assert said[:3] == ["x[…] = 1", "x[…] = 2", "x[…] = 1"] and "x[0] = 1" in said
     assert not {"sum(x) = 1", "max(x) = 1"} & {text[-10:] for text in said}
     assert names(p, q, total, y) == ["slice", "slice", "total", "y"]
+
+
+def test_a_partial_sum_is_not_called_the_sum():
+    xs = [tf.constant(1.0), tf.constant(2.0), tf.constant(4.0)]
+    y = sum(xs) * abs(xs[0])
+    said = [step.text for step in tf.Session().trace(y).steps]
+    assert said[2] == "sum(xs)#2 + xs#3 = 3 + 4 = 7" and said[-1].startswith("y = sum(xs)#3 × abs(xs[0]) =")

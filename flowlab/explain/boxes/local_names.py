@@ -8,7 +8,15 @@ from flowlab.engine.backward import Backward
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.boxes.box import Box, Boxes
 from flowlab.explain.boxes.titles import is_argument, with_counter
-from flowlab.explain.naming.names import Name, called, derivative, expression, name_of, naming
+from flowlab.explain.naming.names import (
+    Name,
+    called,
+    derivative,
+    expression,
+    is_pythons_step,
+    name_of,
+    naming,
+)
 from flowlab.explain.naming.targets import target_of
 from flowlab.explain.outline.glyphs import function_of
 from flowlab.explain.outline.units import Outline, Unit, is_working
@@ -158,7 +166,9 @@ def number_repeats(units: Iterable[Unit], outline: Outline) -> None:
             continue  # It goes by its tag, which is often the name of the tensor that it logs.
         if not unit.outputs or unit.role == "optimizer":
             things.append(unit)
-        elif unit.role != "parameter" and (outline.naming(unit).given or unit.is_part or unit.outputs[1:]):
+        elif unit.role != "parameter" and (
+            outline.naming(unit).given or unit.is_part or unit.outputs[1:] or is_pythons_step(unit.call)
+        ):
             things += unit.outputs
     for thing, suffix in zip(things, repeat_marks(list(map(outline.name, things))), strict=True):
         name = outline.naming(thing)

@@ -130,6 +130,12 @@ def expression(call: Call | None) -> str:
     return "" if _is_unwritten(call) else spelt_code(syntax_of(call))
 
 
+def is_pythons_step(call: Call | None) -> bool:
+    """Whether Python applied an operator on its way through a function, as it does for each `+` of `sum(xs)`."""
+    syntax = syntax_of(call) if called(call).startswith("__") and called(call) != "__call__" else None
+    return isinstance(syntax, ast.Call) and not spelt_code(syntax.func).endswith(called(call).strip("_"))
+
+
 def operand_name(call: Call | None, position: int) -> str:
     """The Python name that was passed as one of a call's two operands, if it was a plain name."""
     match None if _is_unwritten(call) else syntax_of(call):
