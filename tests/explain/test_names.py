@@ -125,4 +125,4 @@ def test_a_partial_sum_is_not_called_the_sum():
     xs = [tf.constant(1.0), tf.constant(2.0), tf.constant(4.0)]
     y = sum(xs) * abs(xs[0])
     said = [step.text for step in tf.Session().trace(y).steps]
-    assert said[2] == "sum(xs)#2 + xs#3 = 3 + 4 = 7" and said[-1].startswith("y = sum(xs)#3 × abs(xs[0]) =")
+    assert said[2] == "sum(xs)#2 + xs[2] = 3 + 4 = 7" and said[-1].startswith("y = sum(xs)#3 × abs(xs[0]) =")
