@@ -1,4 +1,4 @@
-"""Every connection by which a later room reaches back to an earlier one. Each way in calls `connect()`.
+"""The connections by which a later room reaches back to an earlier one. Each way in calls `connect()`.
 
 Whatever is slow to import, such as protobuf, the checks or a display library, loads on first use.
 """

@@ -36,6 +36,19 @@ def test_a_warning_is_one_new_file(tmp_path):
     assert re.findall("MistakeWarning: (.*)", printed) == ["`price` less itself is 0."]
 
 
+def test_advice_for_an_error_is_one_new_file(tmp_path):
+    sentences = [("errors", "build_earlier", "Call `{function}` earlier.")]
+    program = """
+tf.get_default_graph().finalize()
+try:
+    tf.constant(1.0)
+except RuntimeError as error:
+    print(error)
+"""
+    printed = printed_with("Add advice for an error", "flowlab.mistakes.errors", sentences, program, tmp_path)
+    assert printed.endswith("Call `constant` earlier.\n")
+
+
 def test_an_experiment_is_one_new_file(tmp_path):
     sentences = [("experiments", "ops_ran", "{count} ran"), ("offers", "count", "Count")]
     program = """

@@ -49,15 +49,12 @@ UNREAD = constraint("unread", lambda dtype: True, tied=False)  # Like UNTIED, bu
 class Into(NamedTuple):
     """How an op writes its result into `{out}`, an array of the right shape. Without one, it makes a new array."""
 
-    form: (
-        str | Callable[..., str]
-    )  # As `OpDef.inline` is. `{kernel}` stands for the kernel, given its attributes.
-    order: Literal["K", "C"] = (
-        "K"  # NumPy's words for a new result's layout: like the inputs', or row by row.
-    )
-    in_place: bool = (
-        False  # Whether `{out}` may be an input. Not if it can make a NaN, whose report reads them.
-    )
+    # As `OpDef.inline` is. `{kernel}` stands for the kernel, given its attributes.
+    form: str | Callable[..., str]
+    # NumPy's words for a new result's layout: like the inputs', or row by row.
+    order: Literal["K", "C"] = "K"
+    # Whether `{out}` may be an input. Not if it can make a NaN, whose report reads them.
+    in_place: bool = False
 
 
 registry: dict[str, "OpDef"] = {}
@@ -92,17 +89,15 @@ class OpDef:
     # One that takes state may use `state` and `{node}`.
     inline: str | Callable[..., str] = ""
     into: Into | None = None
-    neutral: tuple[
-        float | None, ...
-    ] = ()  # For each of two inputs, the value that gives the other back exactly.
+    # For each of two inputs, the value that gives the other back exactly.
+    neutral: tuple[float | None, ...] = ()
     traits: frozenset[Trait] = frozenset()
     # What one output element reads, and its arithmetic. Local derivatives imply that it is elementwise.
     elements: ElementRule | None = None
     axes: AxisRule | None = None  # Which axes go on to the output. An elementwise op need not say.
     roles: Callable[["Node"], Roles] | None = None  # What an op on images takes each axis to be.
-    defaults: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # For the attributes that a GraphDef leaves out.
+    # For the attributes that a GraphDef leaves out.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
     _constraints: tuple[Constraint, ...] = field(init=False)
     takes_variable: bool = field(init=False)
     is_plain: bool = field(init=False)  # It has one output, and its inputs are all tied.

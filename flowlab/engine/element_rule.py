@@ -94,9 +94,8 @@ class Route(NamedTuple):
     local: Sequence[Factor] = ()  # The factors of that derivative. None are needed for 1.
     sentence: str = ""
     facts: Mapping[str, Any] = NO_FACTS
-    winners: Numbers | None = (
-        None  # The input's elements that won the comparisons that this one took part in.
-    )
+    # The input's elements that won the comparisons that this one took part in.
+    winners: Numbers | None = None
     by_example: bool = False  # Whether the first axis of `outputs` counts the examples of a batch.
 
 

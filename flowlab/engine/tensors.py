@@ -120,9 +120,8 @@ class Tensor(Operand):
 
     key: int  # Stands for the tensor in the backward pass. A subgraph's capture shares its original's.
     call: Call | None  # The learner's call that made it.
-    variable: Operand | None = (
-        None  # Set on a handle: the edge that carries a variable itself, not its value.
-    )
+    # Set on a handle: the edge that carries a variable itself, not its value.
+    variable: Operand | None = None
 
     @property
     def edge(self) -> "Tensor":

@@ -168,9 +168,7 @@ class _Parts(NamedTuple):
         if not shapes.compatible(wanted, result.shape):
             key = "own_ops.not_elementwise" if self.shape is None else "own_ops.wrong_shape"
             raise fail(ValueError, key, op=self.op, given=result.shape, wanted=shapes.spell(wanted))
-        flag(
-            result, *values
-        )  # The warning of a NaN calls the kernel again, so only one in the result counts.
+        flag(result, *values)  # A warning calls the kernel again, so only a NaN in the result counts.
         return settled(np.array(result))
 
     def _call_kernel(self, arrays: Sequence[Value]) -> Any:

@@ -198,6 +198,7 @@ def examines(*keys: str) -> Callable[[E], E]:
     """Declare a closer look at the errors that say one of these sentences."""
 
     def declare(examiner: E) -> E:
+        assert examiners.keys().isdisjoint(keys), f"One of {keys} has an examiner already."
         examiners.update(dict.fromkeys(keys, examiner))
         return examiner
 

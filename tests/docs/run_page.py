@@ -35,7 +35,6 @@ import flowlab.v2 as tf
 
 model, optimizer, step = tf.Module(), tf.optimizers.SGD(), tf.Variable(0)
 """,
-    "cube.check(x, y)": "import flowlab.v1 as tf",
     "warnings.filterwarnings": "import warnings, flowlab",
     "MUL = OpDef(": """
 from flowlab.engine.definition import registry

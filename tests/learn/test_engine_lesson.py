@@ -11,6 +11,7 @@ import pytest
 from flowlab.learn.authoring import Code, read_source
 
 LESSON = read_source(Path(__file__).parents[2] / "notebooks/source/13-engine.md")
+PUBLIC = {"sess.trace", "tf.gradients", "tf.multiply"}
 READINGS = {
     shown[1]: passage
     for passage, cell in pairwise(LESSON)
@@ -18,10 +19,12 @@ READINGS = {
 }
 
 
-@pytest.mark.parametrize("function", ["planner.ancestors", "executor.execute", "backward.backpropagate"])
+@pytest.mark.parametrize(
+    "function", ["dispatch.dispatch", "planner.ancestors", "executor.execute", "backward.backpropagate"]
+)
 @pytest.mark.parametrize("language", ["en", "ko"])
 def test_the_code_that_the_text_points_at_is_in_the_function_shown(function, language):
     source = inspect.getsource(resolve_name(f"flowlab.engine.{function}"))
-    quoted = set(re.findall(r"`([^`]+)`", READINGS[function].text[language])) - {"sess.trace", "tf.gradients"}
+    quoted = set(re.findall(r"`([^`]+)`", READINGS[function].text[language])) - PUBLIC
     assert len(quoted) >= 3
     assert [code for code in quoted if code not in source] == []

@@ -26,9 +26,8 @@ class Call:
     sites: list[Site]  # The learner's line, then the lines that called its function.
     scope: str | None  # The name scope that was open, once the call has touched a graph.
     result: Any = None  # What such a call returned.
-    result_keys: Sequence[
-        int | None
-    ] = ()  # Of an eager call's several results, which it must not keep alive.
+    # Of an eager call's several results, which it must not keep alive.
+    result_keys: Sequence[int | None] = ()
     callee: Callable[..., Any] | None = None  # If it failed: the function that it entered,
     session: Any = None  # the session that it used,
     feed_dict: Any = None  # and what it fed that.
