@@ -95,7 +95,8 @@ class GradientCause(Finding):
         # Shares that nearly cancel leave their rounding, so much larger beside their sum.
         self._magnified = 1.0
         self._gates = self._find_gates()
-        if not self.index and any(gate.cause == "zero_slope" and _moves(gate.node) for gate in self._gates):
+        flat = (gate.node.definition for gate in self._gates if gate.node and gate.cause == "zero_slope")
+        if not self.index and any(isinstance(op.elements, Moved | Claimed) for op in flat):
             # Only the other parts of a join got a gradient. Follow this part, to see where its own was lost.
             self._masks = {key: mask for key, mask in self._influenced().items() if not mask.all()}
             self._gates = self._find_gates()
@@ -311,10 +312,6 @@ def _first_input(objective: Objective) -> Sequence[Tensor]:
     """For a run of integers, which has no source."""
     drawn = (x for node in objective.nodes for x in node.inputs if objective.outlined.outline.id_of(x))
     return [*drawn, *objective.targets]
-
-
-def _moves(node: Node | None) -> bool:
-    return node is not None and isinstance(node.definition.elements, Moved | Claimed)
 
 
 def _has_gradient(backward: Backward, source: Tensor) -> bool:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from traceback import walk_stack
 from types import FrameType, TracebackType
 
 from flowlab.engine.dialects import V1
@@ -34,15 +35,8 @@ def is_learners(frame: FrameType) -> bool:
     return not (is_library(frame) or is_keras(frame) or is_wrapper)
 
 
-def _frames() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
-
-
 def learners_frames() -> Iterator[FrameType]:
-    return filter(is_learners, _frames())
+    return (frame for frame, _ in walk_stack(sys._getframe(1)) if is_learners(frame))
 
 
 def entries_of(traceback: TracebackType | None) -> Iterator[TracebackType]:
@@ -57,5 +51,5 @@ def learners_entries(traceback: TracebackType | None) -> list[TracebackType]:
 
 def frame_of(call: Call) -> FrameType | None:
     """The learner's frame, while their call is under way."""
-    sites = learner_sites(call)
-    return next((frame for frame in _frames() if sites and frame.f_code is sites[0][0]), None)
+    sites, stack = learner_sites(call), walk_stack(sys._getframe(1))
+    return next((frame for frame, _ in stack if sites and frame.f_code is sites[0][0]), None)

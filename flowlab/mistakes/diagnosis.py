@@ -164,8 +164,8 @@ class Diagnosis:
     @cached_property
     def feeds(self) -> dict[SymbolicTensor, Any]:
         """What the failing run was fed, as the learner gave it."""
-        session = self.session
-        feeds = flat_feeds(self.call.feed_dict if isinstance(self.call.feed_dict, Mapping) else None)
+        session, given = self.session, self.call.feed_dict
+        feeds = flat_feeds(given if isinstance(given, Mapping) else None)
         return {} if session is None else {feed_tensor(session.graph, key): x for key, x in feeds.items()}
 
     def names(self, *kinds: type) -> list[tuple[str, Any]]:
