@@ -12,7 +12,7 @@ from flowlab.learn.folder import RECORDS
 from flowlab.messages import fail
 
 _DRIVE = Path("/drive")  # The site's files, and the student's, which the browser stores.
-_NEEDS = {"keras": "keras", "h5py": "keras", "PIL": "pillow", "pooch": "network"}
+_NEEDS = {"keras": "keras", "h5py": "keras", "PIL": "pillow", "pooch": "network", "typst": "typst"}
 
 
 class _Absent(MetaPathFinder):

@@ -8,8 +8,10 @@ from importlib.metadata import distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from flowlab.learn.folder import originals, unrun_course
+from flowlab.learn.folder import originals
+from flowlab.live_site.contents import course_files
 from flowlab.live_site.downloads import digest
+from flowlab.messages import LANGUAGES
 
 STATIC = Path(__file__).with_name("static")
 _LOCK = "pyodide-lock.json"
@@ -63,7 +65,7 @@ def _flowlab_files() -> Iterator[tuple[str, bytes]]:
         name = path.relative_to(package.parent)
         if path.is_file() and "__pycache__" not in name.parts and not path.is_relative_to(originals()):
             yield name.as_posix(), path.read_bytes()
-    for notebook, text in unrun_course().items():
+    for notebook, text in course_files(LANGUAGES).items():  # For clean copies.
         yield f"flowlab/learn/notebooks/{notebook}", text
     for project, patterns in _FROM_INSTALLED.items():
         for file in distribution(project).files or ():

@@ -91,6 +91,9 @@ def test_a_student_takes_the_tour_and_finds_their_work_after_a_reload(
     keras = lab.run(11, "tf.keras.layers", allow_errors=True)
     expect(keras).to_contain_text("install flowlab on a computer")
     expect(keras).not_to_contain_text("your code")
+    figure = lab.run(11, "sess.trace(u, {y: 1.0}).save('steps.pdf')", allow_errors=True)
+    expect(figure).to_contain_text("A browser cannot save")
+    lab.run(11, "lesson.clean_copy(); assert 'Pyodide' in open('../en/00-tour-clean.ipynb').read()")
     lab.run(11, f"for name, content in {DATA}.items(): assert open('../' + name, 'rb').read() == content")
 
     page.evaluate(SLEEP_DURING_A_SAVE)  # Later work must be saved all the same.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -36,10 +37,10 @@ def write_pages(file: Path, svgs: Iterable[str], *, on_a4: bool = False) -> None
         (page,) = svgs
         file.write_bytes(page.encode(errors="replace"))
         return
-    try:
-        import typst
-    except ImportError:
-        raise fail(ImportError, "figures.needs_extra", suffix=file.suffix) from None
+    if find_spec("typst") is None:  # A live site raises an error of its own here.
+        raise fail(ImportError, "figures.needs_extra", suffix=file.suffix)
+    import typst
+
     pages, fonts = list(svgs), typst.Fonts()
     if any(map(HANGUL.search, pages)) and not set(KOREAN_FONTS) & set(fonts.families()):
         raise fail(RuntimeError, "figures.no_korean_font", fonts=", ".join(KOREAN_FONTS))
