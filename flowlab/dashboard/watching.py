@@ -1,14 +1,33 @@
 """Keeping a watch going while the kernel does other things. A watch yields the seconds until its next turn."""
 
 import asyncio
+import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any
 
 from flowlab.summary import events
 
 _LONGEST_IDLE_REST = 3.0  # Seconds. A long rest is for the sake of a training loop.
+_taking_a_turn = threading.RLock()
+
+
+def _between_turns(change: Callable[..., None]) -> Callable[..., None]:
+    @wraps(change)
+    def waiting(*arguments: Any, **options: Any) -> None:
+        with _taking_a_turn:
+            change(*arguments, **options)
+
+    return waiting
+
+
+# Windows may refuse these while a board's thread so much as asks for a file's size. They are the last steps of
+# a learner's `shutil.rmtree` and of a save.
+if sys.platform == "win32":
+    os.rmdir, os.replace = _between_turns(os.rmdir), _between_turns(os.replace)
 
 
 def keep_going(watch: Iterator[float]) -> None:
@@ -24,7 +43,11 @@ def processor_seconds() -> float:
 
 
 def _in_thread(watch: Iterator[float]) -> None:
-    for rest in watch:
+    while True:
+        with _taking_a_turn:
+            rest = next(watch, None)
+        if rest is None:
+            return
         time.sleep(rest)
 
 

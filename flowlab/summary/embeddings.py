@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from flowlab.engine.errors import OpError
 from flowlab.messages import fail
-from flowlab.summary.opening import open_bytes, open_text
+from flowlab.summary.opening import read_bytes, read_text
 from flowlab.summary.tensor_bundle import Bundle
 
 Vectors = NDArray[np.floating[Any]]
@@ -44,11 +44,10 @@ def _from_file(file: Path, shape: list[int]) -> Vectors:
         raise fail(ValueError, "summary.vectors_missing", file=file.name)
     try:
         if file.suffix == ".bytes":
-            with open_bytes(file) as numbers:
-                return np.fromfile(numbers, np.float32).reshape(shape)
+            return np.frombuffer(read_bytes(file), np.float32).reshape(shape)
         # An empty file is reported by its shape.
-        with open_text(file) as table, warnings.catch_warnings(action="ignore"):
-            return np.loadtxt(table, np.float32, comments=None, ndmin=2)
+        with warnings.catch_warnings(action="ignore"):
+            return np.loadtxt(read_text(file).split("\n"), np.float32, comments=None, ndmin=2)
     except ValueError as error:
         raise fail(ValueError, "summary.unreadable_file", file=file.name, reason=error) from None
 
@@ -57,8 +56,7 @@ def _from_tensorflow_checkpoint(folder: Path, config: Any, name: str) -> Vectors
     prefixes = [config.model_checkpoint_path] if config.model_checkpoint_path else []
     for state in (folder / "checkpoint", folder.parent / "checkpoint"):
         if state.is_file():
-            with open_text(state) as lines:
-                latest = re.findall(r'^model_checkpoint_path: "(.*)"', lines.read(), re.MULTILINE)
+            latest = re.findall(r'^model_checkpoint_path: "(.*)"', read_text(state), re.MULTILINE)
             prefixes += [str(state.parent / Path(path).name) for path in latest]
     for path in prefixes:
         prefix = locate(folder, f"{path}.index").with_suffix("")

@@ -9,12 +9,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from google.protobuf.message import DecodeError
 from tensorboardX.record_writer import masked_crc32c
 
-from flowlab.summary.opening import open_bytes
+from flowlab.summary.opening import read_bytes
 from flowlab.summary.protos import Event
 
 FILE_VERSION = "brain.Event:2"
@@ -23,7 +22,7 @@ _HEADER = struct.Struct("<QI")  # The length of the data, and the checksum of th
 _FOOTER = struct.Struct("<I")  # The checksum of the data.
 _LIKELY_HEADER = re.compile(rb"(?!\0{4})(?=.{4}\0{4}.{4})", re.DOTALL)
 _SEARCH_BYTES = 1 << 12
-_BUFFER_BYTES = 1 << 20  # A reading thread waits for a busy training loop after every system call.
+_BLOCK_BYTES = 1 << 20  # A reading thread waits for a busy training loop after every system call.
 
 _file_numbers = itertools.count()
 after_adding: list[Callable[[], None]] = []  # For readers that have no thread to watch from.
@@ -72,35 +71,43 @@ class EventReader:
         self.damage: list[int] = []  # Where each unreadable stretch begins.
         self.cut_off = False
         self._in_damage = False
+        self._block, self._block_start = b"", 0
 
     def read(self) -> Iterator[Event]:
         """The new events. Damaged records are passed over, and an unfinished last one is left for later."""
-        with open_bytes(self.path, _BUFFER_BYTES) as file:
-            size = os.fstat(file.fileno()).st_size
-            file.seek(self.offset)
+        size = self.path.stat().st_size
+        try:
             while self.offset + _HEADER.size <= size:
-                length = _checked_length(file.read(_HEADER.size))
-                if length is not None and file.tell() + length + _FOOTER.size > size:
+                length = _checked_length(self._ahead(_HEADER.size))
+                whole = _HEADER.size + (length or 0) + _FOOTER.size
+                if length is not None and self.offset + whole > size:
                     break
-                event = None if length is None else _checked_event(file.read(length), file.read(_FOOTER.size))
+                event = None if length is None else _checked_event(self._ahead(whole))
                 if event is None:
-                    self._pass_damage(file)
+                    self._pass_damage()
                 else:
-                    self.offset, self._in_damage = file.tell(), False
+                    self.offset, self._in_damage = self.offset + whole, False
                     yield event
-            self.cut_off = self.offset < size and not self._in_damage
+        finally:
+            self._block = b""
+        self.cut_off = self.offset < size and not self._in_damage
 
-    def _pass_damage(self, file: BinaryIO) -> None:
+    def _ahead(self, count: int) -> bytes:
+        if self.offset + count > self._block_start + len(self._block):
+            self._block = read_bytes(self.path, self.offset, max(count, _BLOCK_BYTES))
+            self._block_start = self.offset
+        start = self.offset - self._block_start
+        return self._block[start : start + count]
+
+    def _pass_damage(self) -> None:
         """Move to the next place that looks like the start of a record."""
         if not self._in_damage:
             self.damage.append(self.offset)
         self._in_damage = True
-        file.seek(self.offset + 1)
-        ahead = file.read(_SEARCH_BYTES)
+        ahead = self._ahead(1 + _SEARCH_BYTES)[1:]
         starts = (match.start() for match in _LIKELY_HEADER.finditer(ahead))
         records = (at for at in starts if _checked_length(ahead[at : at + _HEADER.size]) is not None)
         self.offset += 1 + next(records, max(0, len(ahead) - _HEADER.size + 1))
-        file.seek(self.offset)
 
 
 def _checked_length(header: bytes) -> int | None:
@@ -108,7 +115,8 @@ def _checked_length(header: bytes) -> int | None:
     return int(length) if masked_crc32c(header[:8]) == checksum else None
 
 
-def _checked_event(data: bytes, footer: bytes) -> Event | None:
+def _checked_event(record: bytes) -> Event | None:
+    data, footer = record[_HEADER.size : -_FOOTER.size], record[-_FOOTER.size :]
     try:
         return Event.FromString(data) if _FOOTER.pack(masked_crc32c(data)) == footer else None
     except DecodeError:

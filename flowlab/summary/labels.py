@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flowlab.messages import fail
-from flowlab.summary.opening import open_text
+from flowlab.summary.opening import read_text
 
 Rows = list[list[str]]
 
@@ -21,8 +21,7 @@ class LabelColumn(NamedTuple):
 def read_labels(file: Path, count: int) -> list[LabelColumn]:
     """A label for each of `count` vectors, in each column. As in TensorBoard, a single column has no heading."""
     try:
-        with open_text(file) as lines:
-            text = unicodedata.normalize("NFC", lines.read())
+        text = unicodedata.normalize("NFC", read_text(file))
     except (OSError, UnicodeDecodeError) as error:
         reason = getattr(error, "strerror", error)
         raise fail(ValueError, "summary.unreadable_labels", file=file.name, reason=reason) from None

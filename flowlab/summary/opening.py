@@ -1,9 +1,9 @@
 """Reading a log's files from a board's thread, while the learner's own code may be deleting them."""
 
+import io
 import os
 import sys
 from pathlib import Path
-from typing import BinaryIO, TextIO
 
 if sys.platform == "win32":
     import ctypes
@@ -27,9 +27,12 @@ else:
     _deletable = os.open
 
 
-def open_bytes(path: Path, buffering: int = -1) -> BinaryIO:
-    return open(path, "rb", buffering, opener=_deletable)
+def read_bytes(path: Path, start: int = 0, count: int = -1) -> bytes:
+    """The file is open only for this moment, and not while its content is worked on."""
+    with open(path, "rb", opener=_deletable) as file:
+        file.seek(start)
+        return file.read(count)
 
 
-def open_text(path: Path) -> TextIO:
-    return open(path, encoding="utf-8-sig", opener=_deletable)
+def read_text(path: Path) -> str:
+    return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()

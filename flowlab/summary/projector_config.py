@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from flowlab.messages import fail
-from flowlab.summary.opening import open_text
+from flowlab.summary.opening import read_text
 
 CONFIG_FILE = "projector_config.pbtxt"
 
@@ -18,8 +18,7 @@ def read_config(file: Path) -> Any:
     from flowlab.summary.schemas import ProjectorConfig
 
     try:
-        with open_text(file) as config:
-            return text_format.Parse(config.read(), ProjectorConfig())
+        return text_format.Parse(read_text(file), ProjectorConfig())
     except (text_format.ParseError, UnicodeDecodeError) as error:
         raise fail(ValueError, "summary.unreadable_file", file=file.name, reason=error) from None
 

@@ -18,7 +18,7 @@ from tensorboardX.record_writer import masked_crc32c
 from flowlab.engine.errors import DataLossError, UnimplementedError
 from flowlab.engine.values import settled
 from flowlab.messages import fail
-from flowlab.summary.opening import open_bytes
+from flowlab.summary.opening import read_bytes
 from flowlab.summary.protos import DTYPES, TensorShapeProto
 from flowlab.summary.schemas import BundleEntry, BundleHeader
 
@@ -33,8 +33,7 @@ class Bundle(Mapping[str, NDArray[Any]]):
     def __init__(self, prefix: str) -> None:
         self._prefix, self._index = prefix, Path(f"{prefix}.index")
         try:
-            with open_bytes(self._index) as file:
-                table = dict(_entries(file.read()))
+            table = dict(_entries(read_bytes(self._index)))
             header = BundleHeader.FromString(table.pop(b""))
             _require(not header.is_big_endian)
             self._shards = header.num_shards
@@ -68,9 +67,7 @@ class Bundle(Mapping[str, NDArray[Any]]):
         if not path.is_file():
             raise fail(DataLossError, "saving.no_data_file", path=path, index=self._index.name)
         _require(0 <= entry.offset <= entry.offset + entry.size <= path.stat().st_size)
-        with open_bytes(path) as file:
-            file.seek(entry.offset)
-            data = file.read(entry.size)
+        data = read_bytes(path, entry.offset, entry.size)
         dtype = DTYPES[entry.dtype].storage
         values, summed = _strings(data, math.prod(shape)) if dtype.kind == "O" else (None, data)
         _require(masked_crc32c(summed) == entry.crc32c)

@@ -1,6 +1,9 @@
 """Windows neither deletes nor replaces a file that is open. `.ci/test-under-wine` runs these with its rules."""
 
+import os
 import shutil
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,7 @@ import pytest
 
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
+from flowlab.dashboard.watching import keep_going
 from flowlab.summary.embeddings import read_vectors
 from flowlab.summary.events import EventReader
 from flowlab.summary.projector_config import CONFIG_FILE, read_config
@@ -58,17 +62,40 @@ def test_a_writer_goes_on_after_its_folder_was_cleared(tmp_path, start_log):
     assert steps_in(tmp_path / "logs") == [2, 3]
 
 
-def test_a_log_can_be_deleted_while_it_is_being_read(tmp_path):
+def test_a_log_folder_can_be_cleared_while_it_is_being_read(tmp_path):
     folder = tmp_path / "기록 1"
     log_in_v1(folder)(1)
     (file,) = folder.iterdir()
     events = EventReader(file).read()
     next(events)
-    file.unlink()
+    if psutil.LINUX:
+        assert str(file) not in [each.path for each in psutil.Process().open_files()]
+    shutil.rmtree(folder)
     assert [event.step for event in events] == [1]
-    folder.rmdir()
     with pytest.raises(FileNotFoundError, match="기록"):
         next(EventReader(file).read())
+
+
+def test_a_save_and_a_clearing_go_through_while_a_boards_thread_is_in_the_folder(tmp_path):
+    tf.Variable(1.0)
+    sess, saver, folder = tf.Session(), tf.train.Saver(), tmp_path / "logs"
+    sess.run(tf.global_variables_initializer())
+    saver.save(sess, str(folder / "model"), 1)
+    entered = threading.Semaphore(0)
+
+    def turn(holding):
+        with holding:
+            entered.release()
+            time.sleep(0.3)
+        yield 0
+
+    keep_going(turn((folder / "checkpoint").open()))
+    entered.acquire()
+    assert saver.save(sess, str(folder / "model"), 2) == tf.train.latest_checkpoint(folder)
+    keep_going(turn(os.scandir(folder)))
+    entered.acquire()
+    shutil.rmtree(folder)
+    assert not folder.exists()
 
 
 def test_a_save_goes_through_while_a_viewer_reads_the_embedding_table(tmp_path, monkeypatch):
