@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import count
 from traceback import walk_stack
 from typing import Any
 
@@ -52,6 +53,7 @@ class CompiledPlan:
         self._globals: dict[str, Any] = {"np": np, "finish": self._finish, "__name__": __name__}
         self._globals |= {"OtherShape": OtherShape, "NotFinite": NotFinite}
         self._names: dict[SymbolicTensor, str] = {}
+        self._numbers = count()  # Only a value's name ends in `_` and a number, and no two in the same.
         self._op_on_line: dict[int, Instruction] = {}
         parameters = [self._name(feed) for feed in listing.feeds]
         self._lines = [f"def run({', '.join(['state', *parameters])}):", "    try:"]
@@ -156,13 +158,13 @@ class CompiledPlan:
             kernel = partial(definition.kernel, **op.attrs) if op.attrs else definition.kernel
             fields["kernel"] = self._bind(f"{_word(op.type)}{place}", kernel)
         if definition.takes_state:
-            fields["node"] = self._bind(f"op_at_{place}", op.node)
+            fields["node"] = self._bind(f"op{place}", op.node)
             arguments[:0] = "state", fields["node"]
         return inline.format_map(fields) if inline else f"{fields['kernel']}({', '.join(arguments)})"
 
     def _name(self, tensor: SymbolicTensor) -> str:
         words = _WORD_START.sub("_", _word(tensor.op.name.rpartition("/")[2]))
-        self._names[tensor] = f"{words.lower()}_{len(self._names)}"
+        self._names[tensor] = f"{words.lower()}_{next(self._numbers)}"
         return self._names[tensor]
 
     def _bind(self, name: str, value: Any) -> str:
