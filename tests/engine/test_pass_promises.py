@@ -294,3 +294,33 @@ def test_a_sum_over_a_copy_of_a_slice_with_gaps(name, where):
             results, expected = session.run(fetches, feeds), session.trace(fetches, feeds).result
         for result, wanted in zip(results, expected, strict=True):
             np.testing.assert_array_equal(result, wanted)
+
+
+ROUNDED_ALIKE = {
+    "merged factors": lambda x, data: [tf.matmul(tf.tanh(x), tf.tanh(x), transpose_b=True)],
+    "a factor that is a copy": lambda x, data: [tf.matmul(tf.transpose(x * 1), x)],
+    "stacks": lambda x, data: [tf.matmul(tf.sin(x)[None], tf.sin(x)[None], transpose_b=True)],
+    "einsum": lambda x, data: [tf.einsum("ij,kj->ik", tf.sin(x), tf.sin(x))],
+    "constants in two layouts": lambda x, data: [
+        tf.reduce_sum(x[0, 0] * tf.constant(data.copy(order)), 0) for order in "CF"
+    ],
+    "complex squares": lambda x, data: [tf.abs(tf.complex(x, tf.sin(x)) ** 2)],
+    "the square of a scalar": lambda x, data: [(x[0, 0] * 0 + 1.000244140625) ** 2],
+}
+
+
+@pytest.mark.parametrize("name", ROUNDED_ALIKE)
+def test_a_compiled_plan_rounds_as_the_first_run_does(name):
+    data = np.random.default_rng(0).standard_normal((30, 20), np.float32)
+    x, session = tf.placeholder(tf.float32, data.shape), tf.Session()
+    fetches, feeds = ROUNDED_ALIKE[name](x, data), {x: data}
+    assert_identical(session.plan(fetches, feeds).run(), session.run(fetches, feeds))
+
+
+def test_no_two_things_get_one_name_in_the_generated_code():
+    x, y = tf.placeholder(tf.float32), tf.placeholder(tf.float32)
+    weight, session = tf.Variable(2.0, name="opAt"), tf.Session()
+    session.run(weight.initializer)
+    for feeds in ({x: 3, y: 1}, {x: 0, x.name: 3, y: 1}):
+        result = (x - y) * weight
+        assert [session.run(result, feeds) for _ in range(10)] == [4] * 10

@@ -64,8 +64,8 @@ def _commutes_exactly(op: Instruction) -> bool:
 def _exactly(attribute: Any) -> Hashable:
     """A key that tells apart what `==` does not, such as 0.0 and −0.0. Any other object equals only itself."""
     if isinstance(attribute, np.ndarray | np.generic) and attribute.size <= MOST_ELEMENTS_KEPT:
-        is_text = attribute.dtype.kind == "O"
-        return attribute.dtype, attribute.shape, tuple(attribute.flat) if is_text else attribute.tobytes()
+        elements = tuple(attribute.flat) if attribute.dtype.kind == "O" else attribute.tobytes()
+        return attribute.dtype, attribute.shape, attribute.strides, elements  # Layout decides how sums round.
     if type(attribute) in (tuple, list):
         return tuple(map(_exactly, attribute))
     return repr(attribute) if type(attribute) in (bool, int, float, str, bytes) else id(attribute)

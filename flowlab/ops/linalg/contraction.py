@@ -21,6 +21,7 @@ from flowlab.messages import fail
 from flowlab.ops.arrays.filled import ones, ones_like
 from flowlab.ops.element_rules.axes import lettered
 from flowlab.ops.element_rules.products import Contracted
+from flowlab.ops.linalg.blas_threads import apart_from
 from flowlab.ops.linalg.diagonals import matrix_diag
 from flowlab.ops.math.broadcasting import SUM_TO_SHAPE, shape_of
 from flowlab.ops.readings import reads
@@ -77,6 +78,8 @@ def _agreed_size(axes: list[tuple[int | None, Tensor]], *, strict: bool) -> int 
 
 def _einsum(*inputs: Array, equation: str, strict: str) -> Array:
     large = math.prod(value.size for value in inputs) > _WORTH_PLANNING
+    if large:
+        inputs = tuple(apart_from(value, *inputs[:place]) for place, value in enumerate(inputs))
     return settled(np.einsum(equation, *inputs, optimize=large))
 
 

@@ -90,8 +90,9 @@ def _multiply_stacks(
 def _inline_product(a: Tensor, b: Tensor, *, transpose_a: bool, transpose_b: bool) -> str:
     if not (a.ndim == b.ndim == 2 and shapes.is_known(a.dims) and shapes.is_known(b.dims)):
         return ""
-    if math.prod(a.dims) * b.dims[0 if transpose_b else 1] > NEVER_SHARED:
-        return ""  # The kernel sees to the threads.
+    rows, columns = a.dims[1 if transpose_a else 0], b.dims[0 if transpose_b else 1]
+    if math.prod(a.dims) * columns > NEVER_SHARED or rows == columns > 1:
+        return ""  # The kernel sees to the threads, and to a matrix that meets itself.
     if transpose_a and not transpose_b and _is_narrow(a.dims, b.dims):
         return "{b}.T.dot({a}).T"
     return f"{{a}}{'.T' * transpose_a}.dot({{b}}{'.T' * transpose_b})"

@@ -1,7 +1,5 @@
 """Powers, roots, exponentials and logarithms, and the curves made of them."""
 
-import operator
-
 import numpy as np
 
 from flowlab.engine.definition import INEXACT, NUMBERS, OpDef
@@ -95,7 +93,7 @@ def _power_rule(node: Node) -> str:
 POW = OpDef(
     "Pow",
     {"x": NUMBERS, "y": NUMBERS},
-    kernel=operator.pow,
+    kernel=lambda x, y: x * x if not y.ndim and y == 2 else x**y,  # The two can differ in the last bit.
     inline=lambda x, y: "{x} * {x}" if _is_two(y) else "{x} ** {y}",
     infer=broadcasting,
     gradient=[
