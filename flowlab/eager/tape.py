@@ -6,7 +6,7 @@ from typing import Any, Self
 from flowlab.eager.repeated_tapes import quick_gradients
 from flowlab.engine import hooks, nest, shapes
 from flowlab.engine.backward import Backward, backpropagate
-from flowlab.engine.blocks import Block, block, undone_by
+from flowlab.engine.blocks import WithBlock, block, undone_by
 from flowlab.engine.context import context, overriding
 from flowlab.engine.hooks import Displayed
 from flowlab.engine.nodes import Node
@@ -32,7 +32,7 @@ class TapePass(Backward):
     unwatched: Sequence[Tensor] = ()  # The sources that the tape was not following.
 
 
-class GradientTape(SpeaksDialect, Displayed, Block):
+class GradientTape(SpeaksDialect, Displayed, WithBlock):
     """Records the ops that use a watched tensor, or what came of one. Trainable variables are watched."""
 
     @public

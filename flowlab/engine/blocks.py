@@ -17,7 +17,7 @@ _FRAMES_TO_LEAVE = 6
 
 
 class _WatchedExit:
-    def __get__(self, block: "Block | None", owner: type) -> Callable[..., None]:
+    def __get__(self, block: "WithBlock | None", owner: type) -> Callable[..., None]:
         if block is None:
             return lambda block, *exception: block._leave()
         watch: list[object] = []
@@ -26,12 +26,12 @@ class _WatchedExit:
         return exit
 
 
-def _exit(block: "Block", watch: list[object], *exception: object) -> None:
+def _exit(block: "WithBlock", watch: list[object], *exception: object) -> None:
     block._leave()
     watch.clear()
 
 
-def _abandoned(block: "Block", depth: int, _: object) -> None:
+def _abandoned(block: "WithBlock", depth: int, _: object) -> None:
     if len(block._undos) > depth:
         block._leave()
 
@@ -42,7 +42,7 @@ def _require_frames(count: int) -> None:
         _require_frames(count - 1)
 
 
-class Block:
+class WithBlock:
     """A subclass's `__enter__` says how to undo its change before it makes it. Undoing twice must do no harm."""
 
     _undos: tuple[Callable[[], object], ...] = ()  # One for each time that it is open.
@@ -69,7 +69,7 @@ class Block:
             self._undos = self._undos[:-1]
 
 
-class undone_by(Block):
+class undone_by(WithBlock):
     """Call a function when the block ends."""
 
     def __init__(self, undo: Callable[[], object]) -> None:
@@ -79,7 +79,7 @@ class undone_by(Block):
         self._on_leaving(self._undo)
 
 
-class setting(Block):
+class setting(WithBlock):
     """Give an object's attributes other values for one block."""
 
     def __init__(self, holder: object, /, **values: Any) -> None:
@@ -91,7 +91,7 @@ class setting(Block):
         update(self._values)
 
 
-class stacked(Block):
+class stacked(WithBlock):
     """Keep an entry on a stack for one block."""
 
     def __init__(self, stack: MutableSequence[Any], entry: object) -> None:
@@ -114,7 +114,7 @@ def innermost(stack: MutableSequence[Any], entry: object) -> int:
     return max([index for index, held in enumerate(stack) if held is entry])
 
 
-class Composed(Block, ContextDecorator, Generic[T]):
+class Composed(WithBlock, ContextDecorator, Generic[T]):
     def __init__(self, steps: Callable[[], Any]) -> None:
         self._steps = steps
 

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from flowlab.engine import dtypes, nest
-from flowlab.engine.blocks import Block, setting, undone_by
+from flowlab.engine.blocks import WithBlock, setting, undone_by
 from flowlab.engine.context import context
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import current_graph, get_default_graph, graph_for, init_scope
@@ -138,7 +138,7 @@ def get_variable_scope() -> VariableScope:
     return scope_state().current
 
 
-class variable_scope(SpeaksDialect, Block):
+class variable_scope(SpeaksDialect, WithBlock):
     """A `with` block that prefixes the names of variables and operations, and says whether variables are shared.
 
     A name nests inside the open scope. A scope object replaces it, and brings its own settings.

@@ -10,9 +10,9 @@ from malt.operators.variables import Undefined
 from flowlab.eager.autograph.iterables import GraphIterable
 from flowlab.eager.autograph.statements import (
     RETURNED,
-    Block,
     Getter,
     Setter,
+    Thunk,
     carriable,
     choice,
     is_staged,
@@ -46,7 +46,7 @@ Walk = tuple[Tensor, Callable[[Tensor], Tensor], Callable[[Tensor], Any], int]
 
 
 def while_stmt(
-    test: Block, body: Block, get_state: Getter, set_state: Setter, names: Sequence[str], options: Options
+    test: Thunk, body: Thunk, get_state: Getter, set_state: Setter, names: Sequence[str], options: Options
 ) -> None:
     with _trial():  # Only the condition's type is wanted here, not its nodes.
         going = test()
@@ -63,7 +63,7 @@ def while_stmt(
 
 def for_stmt(
     iterated: Any,
-    extra_test: Block | None,
+    extra_test: Thunk | None,
     body: Callable[[Any], None],
     get_state: Getter,
     set_state: Setter,
@@ -97,7 +97,7 @@ def _trial() -> AbstractContextManager[None]:
     return nullcontext() if graph is None else Subgraph("trial", graph, is_function=True).building()
 
 
-def _loop_over_rows(tensor: Any, extra_test: Block | None, body: Callable[[Any], None], *state: Any) -> None:
+def _loop_over_rows(tensor: Any, extra_test: Thunk | None, body: Callable[[Any], None], *state: Any) -> None:
     get_state, set_state, names, options = state
     index, goes_on, item_at, stride = _counting(tensor) or _indexing(tensor)
 
@@ -139,7 +139,7 @@ def _indexing(tensor: Any) -> Walk:
 
 
 def _loop_over_elements(
-    elements: Any, extra_test: Block | None, body: Callable[[Any], None], *state: Any
+    elements: Any, extra_test: Thunk | None, body: Callable[[Any], None], *state: Any
 ) -> None:
     iterator = iter(elements)
 
@@ -156,8 +156,8 @@ class _Loosened(Exception):
 
 
 def _loop(
-    test: Block,
-    body: Block,
+    test: Thunk,
+    body: Thunk,
     get_state: Getter,
     set_state: Setter,
     names: Sequence[str],
@@ -249,8 +249,8 @@ def _carried(values: Any) -> list[Any]:
 
 def _starting_values(
     before: Sequence[Any],
-    test: Block,
-    body: Block,
+    test: Thunk,
+    body: Thunk,
     get_state: Getter,
     set_state: Setter,
     names: Sequence[str],

@@ -14,7 +14,7 @@ from flowlab.messages import fail
 from flowlab.ops.control_flow.branches import IF, as_condition, build_branches, join_branches
 from flowlab.ops.control_flow.holding import as_edge, from_edge, layout, present, sketch
 
-Block = Callable[[], Any]
+Thunk = Callable[[], Any]  # A branch, a body or a test, as a function that takes nothing.
 Getter = Callable[[], tuple[Any, ...]]
 Setter = Callable[[Sequence[Any]], None]
 
@@ -45,8 +45,8 @@ def carriable(value: Any, name: str) -> Any:
 
 def if_stmt(
     test: Any,
-    body: Block,
-    orelse: Block,
+    body: Thunk,
+    orelse: Thunk,
     get_state: Getter,
     set_state: Setter,
     names: Sequence[str],
@@ -58,7 +58,7 @@ def if_stmt(
         return
     before = get_state()
 
-    def branch(block: Block) -> tuple[Any, ...]:
+    def branch(block: Thunk) -> tuple[Any, ...]:
         set_state(before)
         block()
         return get_state()[:live]
@@ -67,12 +67,12 @@ def if_stmt(
     set_state([*after, *before[live:]])
 
 
-def choice(test: Any, if_true: Block, if_false: Block, text: str) -> Any:
+def choice(test: Any, if_true: Thunk, if_false: Thunk, text: str) -> Any:
     """One of two expressions."""
     return _choose(test, lambda: [if_true()], lambda: [if_false()], [text])[0]
 
 
-def _choose(test: Any, if_true: Block, if_false: Block, names: Sequence[str]) -> list[Any]:
+def _choose(test: Any, if_true: Thunk, if_false: Thunk, names: Sequence[str]) -> list[Any]:
     """Build both branches, each of which gives a value for each name. Values that agree stay in Python."""
     with op_scope(None, "cond") as scope:
         pred = as_condition(test, ValueError)

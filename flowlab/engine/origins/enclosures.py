@@ -14,7 +14,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from weakref import ref
 
-from flowlab.engine.blocks import Block
+from flowlab.engine.blocks import WithBlock
 from flowlab.engine.context import context
 from flowlab.engine.origins.stacks import Site, TurnKey, read_stack, turn_key
 
@@ -32,7 +32,7 @@ class Written(NamedTuple):
 
 
 @dataclass(eq=False)
-class Enclosure(Block):
+class Enclosure(WithBlock):
     """A `with` block. Each node remembers the innermost one that it was made in."""
 
     kind: Literal["layer", "loop", "turn", "op", "aside", "step"]

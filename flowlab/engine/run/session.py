@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from flowlab.engine import hooks, slices
-from flowlab.engine.blocks import Block, block, innermost, stacked, undone_by
+from flowlab.engine.blocks import WithBlock, block, innermost, stacked, undone_by
 from flowlab.engine.context import context
 from flowlab.engine.graph import Graph
 from flowlab.engine.modes import get_default_graph
@@ -29,7 +29,7 @@ _NO_FEEDS: dict[Any, Any] = {}
 _Key = tuple[tuple[Any, ...], tuple[Any, ...]]  # The fetches, flattened, and the feed keys.
 
 
-class Session(SpeaksDialect, Block):
+class Session(SpeaksDialect, WithBlock):
     """Runs the parts of a graph that are asked for."""
 
     trace: ClassVar[Callable[..., Any]]  # Set by `wiring`.
