@@ -100,6 +100,7 @@ class DiagramNode:
     about: str = ""  # Rich text for when it is selected: why it ran or did not, where it was written.
     line: int | None = None  # An index into `Scene.source`.
     is_random: bool = False  # Its value was drawn, so nobody could work it out.
+    is_cast: bool = False  # It only changes its input's dtype.
     folds: Group | None = None  # Of a box that `view` made by folding.
 
     @property

@@ -25,6 +25,7 @@ from flowlab.explain.runs.turn_names import stem_of
 from flowlab.explain.walks import collected
 from flowlab.explain.wording import parameters_text
 from flowlab.messages import say
+from flowlab.ops.math.casting import CAST
 from flowlab.scene.diagram import Diagram, DiagramNode, Edge, Group, Mark, Output, WriteTag
 from flowlab.scene.values import Series, ShownValue, summarise
 
@@ -142,6 +143,7 @@ class _Builder:
             about=self._about(unit),
             line=self.source.index(unit) if self.source else None,
             is_random=unit.draws and unit.mask is None,
+            is_cast=[each.definition for each in unit.working] == [CAST],
         )
 
     def _output(self, tensor: Tensor, unit: Unit) -> Output:

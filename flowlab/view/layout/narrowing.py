@@ -42,17 +42,17 @@ def _with_casts_on_wires(folded: Folded) -> Folded:
     values = {output.id: output.value for node in folded.nodes.values() for output in node.outputs}
 
     def is_plain_cast(node: DiagramNode) -> bool:
-        if node.symbol != "cast" or not len(node.outputs) == len(into[node.id]) == len(out_of[node.id]) == 1:
+        if not node.is_cast or not len(node.outputs) == len(into[node.id]) == len(out_of[node.id]) == 1:
             return False
         output, given = node.outputs[0], values.get(into[node.id][0].source)
         user = folded.nodes[out_of[node.id][0].target]
         matters = output.named or output.fed or output.fetched or output.gradients
         is_same = given is not None and output.value is not None and given.text == output.value.text
-        return is_same and not matters and user.group == node.group and user.symbol != "cast"
+        return is_same and not matters and user.group == node.group and not user.is_cast
 
     casts = {name: out_of[name][0].target for name, node in folded.nodes.items() if is_plain_cast(node)}
     edges = [
-        replace(edge, source=into[cast][0].source, label=f"{edge.label} cast".strip())
+        replace(edge, source=into[cast][0].source, label=f"{edge.label} {folded.nodes[cast].symbol}".strip())
         if (cast := folded.shown_by[edge.source]) in casts
         else edge
         for edge in folded.edges
