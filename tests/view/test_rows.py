@@ -1,5 +1,7 @@
 """A long model wraps into rows that fit the cell, and loses no wire on the way."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,8 @@ import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
 from flowlab.view.graph.picture import live_svg
+from flowlab.view.layout.folding import fold
+from flowlab.view.layout.narrowing import narrowed
 from flowlab.view.layout.placement import CELL_WIDTH
 from flowlab.view.layout.rows import place
 from flowlab.view.placed import fitted
@@ -119,3 +123,44 @@ def test_a_graph_beside_its_python_gives_up_its_dtypes_rather_than_wrap():
     [row] = placed.rows
     assert {each.dtype for node in row.folded.nodes.values() for each in node.outputs} == {""}
     assert {each.dtype for node in placed.folded.nodes.values() for each in node.outputs} == {"float32"}
+
+
+def test_no_signpost_could_mean_two_things():
+    with tf.Graph().as_default():
+        h = tf.placeholder(tf.float32, [None, 4])
+        for _ in range(2):
+            h = tf.layers.batch_normalization(h, training=True)
+        rows = place(flowlab.show(h)._scene.diagram, []).rows
+    meanings = {(x.symbol, x.id) for row in rows for x in row.folded.nodes.values() if x.kind == "from"}
+    assert len(meanings) == len(dict(meanings)) and any(words.endswith(" (2)") for words, _ in meanings)
+    for row, below in pairwise(rows):
+        names = [output.name for node in below.folded.nodes.values() for output in node.outputs]
+        pointed_at = [x.symbol.partition("\nto ")[2] for x in row.folded.nodes.values() if x.kind == "to"]
+        assert all(names.count(name) <= 1 for name in pointed_at)
+
+
+def test_a_loops_body_stays_in_one_row_beside_its_python():
+    @tf2.function
+    def settle(x):
+        x = tf2.tanh(tf2.sin(tf2.cos(x)))
+        while x > 1:
+            y = tf2.sqrt(tf2.abs(x * x - 2))
+            if y > 4:
+                x = tf2.exp(x / y - 1)
+            x = tf2.tanh(x) * 3
+        return tf2.exp(x) + 1
+
+    settle.get_concrete_function(tf2.constant(1.0))
+    rows = fitted(flowlab.show(settle)._scene).placement(0, []).rows
+    frames = [group for row in rows for group in row.folded.groups]
+    assert len(rows) > 1 and len(frames) == len(set(frames)) > 2
+
+
+def test_a_cast_becomes_a_word_on_a_wire_by_what_it_is_and_not_by_its_name():
+    cast = flowlab.define_op("cast", lambda x: x)
+    with tf.Graph().as_default(), tf.Session() as sess:
+        n = tf.placeholder(tf.int32, [])
+        diagram = flowlab.show(sess.trace(tf.exp(cast(tf.abs(tf.to_float(n)))), {n: 2}))._scene.diagram
+    tight = narrowed(fold(diagram, []))
+    assert [node.symbol for node in tight.nodes.values()].count("cast") == 1
+    assert [edge.label for edge in tight.edges] == ["cast", "", ""]

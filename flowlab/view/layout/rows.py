@@ -75,7 +75,7 @@ def place(
     """If the diagram fits where the `previous` one stood, as after an edited feed, no node moves.
 
     A row that is `known` from another folding of this diagram is used again. New ones are added there.
-    A `brief` graph gives up its dtypes and inner shapes rather than wrap.
+    A `brief` graph gives up its dtypes and inner shapes rather than wrap, and keeps its `_bodies` whole.
     """
     if diagram.sections:
         return _by_section(diagram, folded_groups, width)
@@ -97,8 +97,19 @@ def place(
 
     room = WRAPS_FROM * width
     fits = sum(least_widths(folded, ranks)) < ROUGHNESS * room and single().width <= room
-    placed = single() if fits else _wrapped(folded, ranks, width, {} if known is None else known) or single()
+    whole = _bodies(diagram) if brief else ()
+    placed = (
+        single()
+        if fits
+        else _wrapped(folded, ranks, width, whole, {} if known is None else known) or single()
+    )
     return replace(placed, folded=plain) if brief else placed  # Pointing at a tensor tells all.
+
+
+def _bodies(diagram: Diagram) -> set[str]:
+    """The branches, and the loops that are not unrolled."""
+    unrolled = {group.parent for group in diagram.groups if group.kind in ("turn", "chain")}
+    return {group.id for group in diagram.groups if group.kind in ("loop", "branch")} - unrolled
 
 
 def _by_section(diagram: Diagram, folded_groups: Collection[str], width: float) -> PlacedGraph:
@@ -131,11 +142,11 @@ def _abreast(parts: Iterable[Folded], marks: Sequence[Mark], width: float) -> li
 
 
 def _wrapped(
-    folded: MeasuredGraph, ranks: dict[str, int], width: float, known: KnownRows
+    folded: MeasuredGraph, ranks: dict[str, int], width: float, whole: Collection[str], known: KnownRows
 ) -> PlacedGraph | None:
     """By the fullest choice of breaks whose rows all fit, or else by the narrowest."""
     widths, tried = least_widths(folded, ranks), []
-    choices = dict.fromkeys(tuple(breaks(folded, ranks, widths, fill * width)) for fill in ROW_FILLS)
+    choices = dict.fromkeys(tuple(breaks(folded, ranks, widths, fill * width, whole)) for fill in ROW_FILLS)
     for starts in filter(None, choices):
         parts, rows = rows_of(folded, ranks, starts), []
         for part, own in parts:

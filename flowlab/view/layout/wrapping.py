@@ -4,8 +4,9 @@ Each row is a graph of its own. A tensor that a later row uses ends at a signpos
 "to", and starts again at one on the left, which says "from". So no wire runs leftwards.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 
 from flowlab.explain.walks import collected, grouped
@@ -18,6 +19,7 @@ from flowlab.view.signs import glyphs
 
 LONGEST_NAME = 12
 SIGNPOST_ROOM = 76.0
+LONGEST_WHOLE = 1800.0
 MOST_CUT = 8  # Tensors that pass one break. More signposts than this would be harder to follow than wires.
 # What each costs, in choosing where to break.
 ROW, CUT_TENSOR, CUT_GROUP, EMPTINESS, OVERFLOW = 10.0, 2.0, 5.0, 4.0, 100.0
@@ -26,8 +28,13 @@ ROW, CUT_TENSOR, CUT_GROUP, EMPTINESS, OVERFLOW = 10.0, 2.0, 5.0, 4.0, 100.0
 RankedRow = tuple[MeasuredGraph, dict[str, int]]
 
 
-def breaks(folded: Folded, ranks: Mapping[str, int], widths: Sequence[float], width: float) -> list[int]:
-    """The rank at which each row after the first starts. `widths` are those of the ranks."""
+def breaks(
+    folded: Folded, ranks: Mapping[str, int], widths: Sequence[float], width: float, whole: Collection[str]
+) -> list[int]:
+    """The rank at which each row after the first starts. `widths` are those of the ranks.
+
+    The groups to be kept `whole` are cut only if they are too long to scroll along.
+    """
     homes, count = _homes(folded, ranks), len(widths)
     passing: list[set[str]] = [set() for _ in range(count + 1)]
     for edge in folded.edges:
@@ -36,17 +43,22 @@ def breaks(folded: Folded, ranks: Mapping[str, int], widths: Sequence[float], wi
             return []
         for rank in range(first + 1, last + 1):
             passing[rank].add(edge.source)
-    spans = folded.spans(homes).values()
+    spans = folded.spans(homes)
     occupied = set(homes.values())
     # A rank of weights has no row of its own: it goes with the rank that reads them.
     places = [rank for rank in range(1, count) if rank - 1 in occupied and len(passing[rank]) <= MOST_CUT]
     early = {homes[name] for name, rank in ranks.items() if rank < homes[name]}
     reach = [0.0, *accumulate(widths)]
+    for span in (spans[group] for group in whole if group in spans):
+        if reach[span.stop] - reach[span.start] < LONGEST_WHOLE:
+            places = [rank for rank in places if rank not in span[1:]]
 
     def cost(start: int, end: int) -> float:
         taken = reach[end] - reach[start] + SIGNPOST_ROOM * (bool(passing[start]) + bool(passing[end]))
         spare = 1 - taken / width - (SIGNPOST_ROOM / width if start in early else 0)
-        cut = CUT_TENSOR * len(passing[end]) + CUT_GROUP * sum(each.start < end < each.stop for each in spans)
+        cut = CUT_TENSOR * len(passing[end]) + CUT_GROUP * sum(
+            each.start < end < each.stop for each in spans.values()
+        )
         return ROW + cut + (EMPTINESS * spare**2 if spare >= 0 else ROW - OVERFLOW * spare)
 
     best: dict[int, tuple[float, list[int]]] = {0: (0.0, [])}
@@ -58,7 +70,19 @@ def breaks(folded: Folded, ranks: Mapping[str, int], widths: Sequence[float], wi
 
 def rows_of(folded: MeasuredGraph, ranks: Mapping[str, int], starts: Sequence[int]) -> list[RankedRow]:
     row_of = {name: sum(start <= home for start in starts) for name, home in _homes(folded, ranks).items()}
-    return [_row(folded, ranks, row_of, row) for row in range(len(starts) + 1)]
+    cut = (edge for edge in folded.edges if row_of[folded.shown_by[edge.source]] != row_of[edge.target])
+    names = _names_apart(folded, sorted(cut, key=lambda edge: row_of[folded.shown_by[edge.source]]))
+    return [_row(folded, ranks, row_of, row, names) for row in range(len(starts) + 1)]
+
+
+def _names_apart(folded: Folded, cut: Sequence[Edge]) -> dict[str, str]:
+    """What the signposts call each tensor. Those that would read alike are numbered: "mul (2)"."""
+    alike = grouped(dict.fromkeys(edge.source for edge in cut), partial(_tensor_name, folded))
+    return {
+        tensor: f"{name} ({number})" if tensors[1:] else name
+        for name, tensors in alike.items()
+        for number, tensor in enumerate(tensors, 1)
+    }
 
 
 def _homes(folded: Folded, ranks: Mapping[str, int]) -> dict[str, int]:
@@ -68,11 +92,21 @@ def _homes(folded: Folded, ranks: Mapping[str, int]) -> dict[str, int]:
     return {name: rank if name in targets else min(users[name], default=rank) for name, rank in ranks.items()}
 
 
-def _row(folded: MeasuredGraph, ranks: Mapping[str, int], row_of: Mapping[str, int], row: int) -> RankedRow:
+def _row(
+    folded: MeasuredGraph,
+    ranks: Mapping[str, int],
+    row_of: Mapping[str, int],
+    row: int,
+    names: Mapping[str, str],
+) -> RankedRow:
     own = {name: node for name, node in folded.nodes.items() if row_of[name] == row}
     shown_by = {name: node for name, node in folded.shown_by.items() if node in own}
     edges = [edge for edge in folded.edges if edge.target in own]
-    arriving = {edge.source: _from(folded, edge.source) for edge in edges if edge.source not in shown_by}
+    arriving = {
+        edge.source: _from(folded, edge.source, names[edge.source])
+        for edge in edges
+        if edge.source not in shown_by
+    }
     # A mark may name a box's hidden tensor, and then any wire from that box will do.
     stand_ins = {folded.shown_by[tensor]: signpost.id for tensor, signpost in arriving.items()}
     shown_by |= {name: stand_ins[node] for name, node in folded.shown_by.items() if node in stand_ins}
@@ -81,10 +115,15 @@ def _row(folded: MeasuredGraph, ranks: Mapping[str, int], row_of: Mapping[str, i
     around = {group for name in own for group in folded.around(name)}
     onward = (edge for edge in folded.edges if folded.shown_by[edge.source] in own and edge.target not in own)
     later = grouped(onward, lambda edge: edge.source)
-    leaving = [
-        _to(folded, uses, around, {row_of[each.target] - row for each in uses}, is_alone=len(later) == 1)
-        for uses in later.values()
-    ]
+    leaving = []
+    for tensor, uses in later.items():
+        is_next = {row_of[each.target] for each in uses} == {row + 1}
+        ahead = (name for name, each in row_of.items() if (each == row + 1 if is_next else each > row))
+        name, place = _destination(folded, uses, around, ahead), "next" if is_next else "later"
+        # Unless it is the only wire, it says what it carries, so that it can be matched with its "from".
+        is_plain = len(later) == 1 and names[tensor] == _tensor_name(folded, tensor)
+        key = f"tensor_{place}" if not name else f"to_{place}" if is_plain else "tensor_to"
+        leaving.append(_to(folded, uses, say(f"rows.{key}", tensor=names[tensor], name=name)))
     edges += [edge for _, edge in leaving]
 
     # What the row's first rank reads may have stood in any rank before it.
@@ -107,24 +146,16 @@ def _row(folded: MeasuredGraph, ranks: Mapping[str, int], row_of: Mapping[str, i
     return measured(part, folded.style), {name: columns.index(rank) for name, rank in local.items()}
 
 
-def _from(folded: Folded, tensor: str) -> DiagramNode:
-    source, words = folded.source_of(tensor), say("rows.from", name=_tensor_name(folded, tensor))
+def _from(folded: Folded, tensor: str, name: str) -> DiagramNode:
+    source, words = folded.source_of(tensor), say("rows.from", name=name)
     is_fed = any(each.fed for each in source.outputs if each.id == tensor)
     return DiagramNode(f"{tensor} from", "from", words, status="fed" if is_fed else source.status)
 
 
-def _to(
-    folded: Folded, uses: list[Edge], around: set[str], distances: set[int], *, is_alone: bool
-) -> tuple[DiagramNode, Edge]:
+def _to(folded: Folded, uses: list[Edge], words: str) -> tuple[DiagramNode, Edge]:
     """The signpost and its wire, which changes colour when the first of the uses does."""
     targets = [folded.nodes[edge.target] for edge in uses]
     live = [node for node in targets if node.status not in glyphs.PRUNED] or targets
-    first, *others = dict.fromkeys(_destinations(folded, uses, around))
-    name = shorten(first, LONGEST_NAME) + (f" +{len(others)}" if others else "")
-    if is_alone:
-        words = say("rows.to_next" if distances == {1} else "rows.to_later", name=name)
-    else:  # Each says what it carries, so that it can be matched with its "from".
-        words = say("rows.tensor_to", tensor=_tensor_name(folded, uses[0].source), name=name)
     backward = all(node.backward for node in live)
     step = min((node.step for node in live if node.step is not None), default=None)
     signpost = DiagramNode(
@@ -135,17 +166,24 @@ def _to(
     return signpost, replace(uses[0], target=signpost.id, label="", gradient=gradient)
 
 
-def _destinations(folded: Folded, uses: list[Edge], around: set[str]) -> Iterator[str]:
-    """For each use, the outermost open box that is not `around` this row too, or else the node."""
-    for target in (folded.nodes[edge.target] for edge in uses):
-        entered = [group for group in folded.enclosing(target.group) if group not in around]
-        yield folded.groups[entered[0]].label if entered else _name(target)
+def _destination(folded: Folded, uses: list[Edge], around: set[str], ahead: Iterable[str]) -> str:
+    """The name of the one place that the uses are at, unless another of the nodes `ahead` would read alike."""
+
+    def place_of(node: str) -> tuple[str, str]:
+        """The outermost open box that is not `around` this row too, or else the node: its id and name."""
+        entered = [group for group in folded.around(node) if group not in around]
+        name = folded.groups[entered[0]].label if entered else _name(folded.nodes[node])
+        return entered[0] if entered else node, shorten(name, LONGEST_NAME)
+
+    (_, name), *others = {place_of(edge.target) for edge in uses}
+    return "" if others or sum(each == name for _, each in set(map(place_of, ahead))) > 1 else name
 
 
 def _tensor_name(folded: Folded, tensor: str) -> str:
     source = folded.source_of(tensor)
     output = next((each for each in source.outputs if each.id == tensor), None)
-    is_own_name = output and (output.named or source.kind != "box" or source.outputs[1:])
+    is_titled = source.kind == "box" and not (source.folds and source.folds.kind == "chain")
+    is_own_name = output and (output.named or not is_titled or source.outputs[1:])
     name = (output.name if output and is_own_name and tensor != rest_of(source.id) else "") or _name(source)
     # The weights of one layer differ only in the end of their names.
     is_path = source.kind == "variable" and len(name) > LONGEST_NAME
