@@ -1,5 +1,6 @@
 """One element of a variable that a run changed: old − rate × gradient, or the optimizer's rule with its slots."""
 
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from flowlab.engine.slices import SlicedGradient
 from flowlab.engine.tensors import Tensor
 from flowlab.explain.digits import digits_apart
 from flowlab.explain.elements.computation import Computation, Index, Marks, mark, rule_of, subscripted
-from flowlab.explain.elements.element import Element, NumberSource
+from flowlab.explain.elements.element import Element, NumberSource, Read
 from flowlab.explain.elements.gradients import gradient_source
 from flowlab.explain.elements.values import operand_sources, work_out
 from flowlab.explain.runs.results import array_in
@@ -39,7 +40,7 @@ def update_element(computation: Computation, node: Node, write: Write, index: In
             return values(position)
         is_whole = label == "grad" and "indices" not in node.definition.inputs
         gradient = _gradient(computation, handle, site.inputs[position]) if is_whole else None
-        return gradient or values(position)._replace(name=partial(subscripted, label))
+        return gradient or _renamed(values(position), label)
 
     def marked(earlier: Tensor) -> Numbers | None:
         marks: Marks = {}
@@ -58,11 +59,25 @@ def update_element(computation: Computation, node: Node, write: Write, index: In
         element.sentences.append(_change(name, write, index))
         return element
     work_out(element, site, source)
+    is_sliced = node.has("optimizes") and "indices" in node.definition.inputs
+    if is_sliced and (whole := _whole_gradient(computation, site)):
+        # Slices have no name or step of their own. The gradient's element is their sum, and tells of each.
+        slices = source(list(node.definition.inputs).index("grad"))
+        total = Read(whole, np.array([flat(index, new.shape)]))
+        element.operands = [total if each.source is slices else each for each in element.operands]
     slots = {each.handle.key: each for each in computation.results.writes[node] if node.has("optimizes")}
     for position, each in enumerate(node.inputs):
         if position and each.key in slots:
             element.sentences.append(_change(node.definition.input_name(position), slots[each.key], index))
     return element
+
+
+def _renamed(source: NumberSource, label: str) -> NumberSource:
+    """It keeps the name that the optimizer's rule has for it when one of its own elements is opened."""
+    renamed: NumberSource = source._replace(
+        name=partial(subscripted, label), element=lambda index: replace(source.element(index), source=renamed)
+    )
+    return renamed
 
 
 def _whole_gradient(computation: Computation, site: Site) -> NumberSource | None:

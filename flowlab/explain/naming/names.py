@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, takewhile
 from typing import Any, NamedTuple
@@ -255,7 +255,7 @@ def _inner(tensor: SymbolicTensor) -> Name:
     op = tensor.op
     if op.definition is READ:
         return naming(op.inputs[0])
-    if op.gradient_of is not None and (meaning := _as_gradient(tensor)) is not None:
+    if op.gradient_of is not None and (meaning := as_gradient(tensor)) is not None:
         return Name(meaning)
     if op.definition is CONST:
         return Name(literal(op.attrs["value"]))
@@ -271,11 +271,11 @@ class _Meaning(NamedTuple):
     part: str = ""  # Of its slices.
 
 
-def _as_gradient(tensor: SymbolicTensor) -> str | None:
+def as_gradient(tensor: SymbolicTensor, name: Callable[[Tensor], str] = name_of) -> str | None:
     """Its name as a derivative, if a backward pass knows it as one."""
     for backward in tensor.graph.backward_passes:
         if call_of(backward) is tensor.call and (meaning := _meanings(backward).get(tensor.key)):
-            fraction = derivative(" + ".join(map(name_of, meaning.of)), name_of(meaning.by))
+            fraction = derivative(" + ".join(map(name, meaning.of)), name(meaning.by))
             if meaning.part:
                 return f"({fraction}).{meaning.part}"
             return fraction if meaning.via is None else f"{fraction} {say('steps.via', name=meaning.via)}"

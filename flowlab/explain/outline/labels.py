@@ -7,8 +7,18 @@ from flowlab.engine.nodes import Node, Operation
 from flowlab.engine.origins.enclosures import around
 from flowlab.engine.run.float_flags import is_arithmetic
 from flowlab.engine.subgraph import Subgraph
-from flowlab.engine.tensors import Tensor
-from flowlab.explain.naming.names import STAGED, Name, assigned, called, function_word, naming, own_sites
+from flowlab.engine.tensors import SymbolicTensor, Tensor
+from flowlab.explain.naming.names import (
+    STAGED,
+    Name,
+    as_gradient,
+    assigned,
+    called,
+    function_word,
+    is_returned,
+    naming,
+    own_sites,
+)
 from flowlab.explain.outline.ownership import bodies_of, is_librarys_work, library_op
 from flowlab.scene.numbers import shorten
 
@@ -27,6 +37,8 @@ def label_of(tensor: Tensor, node: Node | None, *, is_computed: bool, is_result:
     name, is_result = unpacked or naming(tensor), is_result or unpacked is not None
     compact = re.sub(r" ?([-+*/@%<>=,&|]+) ?", r"\1", name.text)
     if name.text.startswith("∂"):
+        if len(compact) > LONGEST_NAME and isinstance(tensor, SymbolicTensor):
+            compact = as_gradient(tensor, _word) or compact
         return Name(shorten(compact, LONGEST_NAME))
     if node is not None and is_computed:
         is_staged = called(node.call) in STAGED
@@ -50,6 +62,13 @@ def label_of(tensor: Tensor, node: Node | None, *, is_computed: bool, is_result:
     if len(word) > LONGEST_LABEL and node is not None and node.definition.symbol.isalpha():
         word = node.definition.symbol
     return Name(shorten(word, LONGEST_LABEL))
+
+
+def _word(tensor: Tensor) -> str:
+    """Its own label, for use in that of a derivative."""
+    node = getattr(tensor, "op", None)
+    is_computed = bool(node and node.inputs) and tensor.variable is None
+    return label_of(tensor, node, is_computed=is_computed, is_result=is_returned(tensor)).text
 
 
 def _unpacked(tensor: Tensor, node: Node | None) -> Name | None:
