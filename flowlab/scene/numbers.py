@@ -1,6 +1,7 @@
 """How a number is written in every view."""
 
 import math
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
@@ -53,7 +54,9 @@ def byte_size(count: int) -> str:
 
 def shorten(text: str, length: int) -> str:
     """The text, with its end replaced by an ellipsis if it is longer than `length`."""
-    return text if len(text) <= length else text[: length - 1] + "…"
+    if len(text) <= length:
+        return text
+    return re.sub(r"….{0,5}$", "", text[: length - 1]) + "…"  # One ellipsis will do for "logits … xent".
 
 
 def scientific(value: float, digits: int) -> str:

@@ -1,5 +1,7 @@
 """What a learner reads about networks of the kinds that they really write."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -7,8 +9,10 @@ import flowlab
 import flowlab.v1 as tf
 import flowlab.v2 as tf2
 from flowlab.scene.blocks import Card, Equation
+from flowlab.scene.numbers import shorten
 from flowlab.scene.sheets import Address, Look, TermNumber
 from flowlab.traces.scenes import scene_of
+from flowlab.view.html.timeline import timeline
 from flowlab.view.layout.folding import fold, folded_at_first
 from tests.explain.test_nested_steps import outputs, traced
 
@@ -193,3 +197,36 @@ def test_a_loops_counter_has_no_wire_between_folded_turns():
 def test_a_cells_weights_keep_the_ends_of_their_names():
     names = outputs(scene_of(lstm(2)[0]))
     assert "basic_lstm_cell/kernel" in names and "basic_lstm_cell/bias" in names
+
+
+@pytest.mark.parametrize("optimizer", [tf.train.GradientDescentOptimizer, tf.train.AdagradOptimizer])
+def test_an_embeddings_update_leads_on_by_the_names_that_it_shows(optimizer):
+    table = tf.Variable(tf.ones([6, 3]))
+    loss = tf.reduce_sum(tf.nn.embedding_lookup(table, [1, 2, 1]) ** 2)
+    update = traced(optimizer(0.1).minimize(loss), {}).element(table, (1, 0), updated=True)
+    opened = {each.source.name(each.first): each.source.element(each.first) for each in update.operands}
+    assert list(opened) == [each.name for each in opened.values()]
+    assert opened["∂loss/∂table[1, 0]"].terms == [2, 2]
+
+
+def test_a_derivative_by_a_long_expression_is_called_after_its_op():
+    table = tf.Variable(tf.ones([6, 3]))
+    loss = tf.reduce_sum(tf.nn.embedding_lookup(table, [1, 2, 1]) ** 2)
+    (slices,) = tf.gradients(loss, table)
+    text = traced(slices, {}).element(slices.values, (0, 0)).text
+    assert "∂pow/∂embedding_lookup" in text and "…" not in text
+
+
+def test_the_timeline_has_a_steps_number_where_a_name_would_be_cut_to_a_stub():
+    h = x = tf.placeholder(tf.float32, [None, 2])
+    for name in "abcdefgh":
+        h = tf.layers.dense(h, 2, use_bias=False, name=f"projection_{name}")
+    trace = traced(tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_sum(h)), {x: np.eye(2)})
+    chips = re.findall(
+        r'title="[^"]*projection[^>]*data-stretch[^>]*><span>(\w+)', str(timeline(scene_of(trace)))
+    )
+    assert len(chips) == 16 and all(map(str.isdigit, chips))
+
+
+def test_a_span_of_names_is_not_cut_to_two_ellipses():
+    assert [shorten("logits … entropy", length) for length in (9, 12)] == ["logits …"] * 2

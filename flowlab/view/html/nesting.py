@@ -10,7 +10,10 @@ from flowlab.scene.scene import Scene, SceneStretch
 from flowlab.view.graph.nodes import PHASE_TONES
 from flowlab.view.html.buttons import button, icon
 from flowlab.view.markup import Markup, rich, tag
+from flowlab.view.svg.pen import code_width
 
+TRACK_WIDTH = 690  # In a cell of the usual width.
+FEWEST_LEGIBLE = 6  # Characters of a name that is cut short.
 MOST_ON_ONE_LINE = 6
 MOST_LABELLED = 18
 MOST_NUMBERED = 34
@@ -88,13 +91,19 @@ class Levels:
             target = {"data_step": item, "data_name": label if self._stretches else None}
         else:  # A turn is better known by its own number than by its steps'.
             number = "–".join(str(step + 1) for step in dict.fromkeys((item.first, item.last)))
-            label = item.label
-            full, brief = [number, label], [_brief(label, is_numbered)] * (room <= MOST_NUMBERED * grows)
+            label, share = item.label, grows / room
+            name = legible(_brief(label, is_numbered), share) or legible(number, share)
+            full, brief = [number, label], [name] * (room <= MOST_NUMBERED * grows)
             target = {"data_stretch": self._numbers[id(item)]}
         parts = [tag("span", each) for each in (brief if density == "dense" else full)]
         words, tone = say("view.step_number", number=number, label=label), PHASE_TONES[self.phase(item)]
         style = f"flex-grow:{grows}" if grows > 1 else None
         return tag(f"button.{tone}", parts, tabindex=-1, title=words, aria_label=words, style=style, **target)
+
+
+def legible(name: str, share: float) -> str:
+    """The name, or nothing if so little of it would show, in that share of the track, that it means nothing."""
+    return name if code_width(name[:FEWEST_LEGIBLE], 11) <= share * TRACK_WIDTH else ""
 
 
 def _brief(label: str, has_room: bool) -> str:

@@ -1,5 +1,6 @@
 """The timeline, and under it the strip that shows which forward values are held, and for which step."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -7,12 +8,10 @@ from flowlab.messages import say
 from flowlab.scene.scene import Memory, MemoryBar, Scene
 from flowlab.view.graph.nodes import PHASE_TONES
 from flowlab.view.html.buttons import button, icon, icon_button
-from flowlab.view.html.nesting import MOST_LABELLED, Levels, StepOrStretch, weight
+from flowlab.view.html.nesting import MOST_LABELLED, TRACK_WIDTH, Levels, StepOrStretch, legible, weight
 from flowlab.view.markup import Markup, classes, join, rich, tag, unless_empty
 from flowlab.view.step_markup import Clock, StepRange, at, before, since
 from flowlab.view.svg.pen import code_width, prose_width
-
-TRACK_WIDTH = 690  # In a cell of the usual width.
 
 
 def timeline(scene: Scene) -> Markup:
@@ -26,7 +25,7 @@ def timeline(scene: Scene) -> Markup:
         _span(_phase_name(phase, length / room), length, "toned", PHASE_TONES[phase])
         for phase, length in _spans(levels, levels.phase)
     ]
-    groups = [_span(group, length, group and "spanned") for group, length in _spans(levels, levels.scope)]
+    groups = [_scope(group, length, room) for group, length in _spans(levels, levels.scope)]
     has_groups = room > MOST_LABELLED and any(map(levels.scope, levels.top))
     outcomes = [step.outcome for step in scene.steps]
     return tag(
@@ -58,6 +57,15 @@ def _spans(levels: Levels, key: Callable[[StepOrStretch], str]) -> Iterator[tupl
 
 def _span(text: str, length: float, *styles: str) -> Markup:
     return tag("span", text, class_=classes(*styles), style=f"flex:{length:g} 0 0", title=text or None)
+
+
+def _scope(name: str, length: float, room: float) -> Markup:
+    """The ends of "e … attend" are apart, so that the second drops out whole where there is no room for it."""
+    ends = re.split("(?<= … )", name)
+    if not legible(ends[0].strip(), length / room):
+        return _span("", length)
+    parts = [tag("span", each) for each in ends]
+    return tag("span.spanned", parts, style=f"flex:{length:g} 0 0", title=name)
 
 
 def _memory(clock: Clock, memory: Memory, edges: Sequence[float]) -> Markup:
