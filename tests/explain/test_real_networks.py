@@ -228,5 +228,13 @@ def test_the_timeline_has_a_steps_number_where_a_name_would_be_cut_to_a_stub():
     assert len(chips) == 16 and all(map(str.isdigit, chips))
 
 
+def test_a_tie_in_a_pooling_window_is_not_called_won_or_lost():
+    x = tf.placeholder(tf.float32, [1, 2, 2, 1])
+    (gradient,) = tf.gradients(tf.nn.max_pool(x, 2, 2, "VALID"), x)
+    trace = traced(gradient, {x: [[[[1], [1]], [[0], [0]]]]})
+    texts = [trace.element(gradient, (0, *at, 0)).text for at in ((0, 0), (0, 1), (1, 0))]
+    assert ["ties" in each for each in texts] == [True, True, False] and "lost" in texts[2]
+
+
 def test_a_span_of_names_is_not_cut_to_two_ellipses():
     assert [shorten("logits … entropy", length) for length in (9, 12)] == ["logits …"] * 2

@@ -195,8 +195,11 @@ class MaxPooled(ElementRule):
         outputs = np.sort(stops[stops != PADDING])
         if not outputs.size:
             return Route(outputs, sentence="elements.back_unused")
-        winners = np.array([winning(site, each, self._candidates(site, each))[0] for each in outputs])
+        largest = [winning(site, each, self._candidates(site, each)) for each in outputs]
+        winners = np.array([each[0] for each in largest])
         sentence = "elements.back_won" if at in winners else "elements.back_lost"
+        if any(at in each and each.size > 1 for each in largest):
+            sentence = "elements.back_first_of_equals"
         return Route(outputs, [Factor((winners == at) * 1.0)], sentence, winners=winners)
 
     def _candidates(self, site: Site, at: int) -> Numbers:

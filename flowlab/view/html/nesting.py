@@ -13,7 +13,7 @@ from flowlab.view.markup import Markup, rich, tag
 from flowlab.view.svg.pen import code_width
 
 TRACK_WIDTH = 690  # In a cell of the usual width.
-FEWEST_LEGIBLE = 6  # Characters of a name that is cut short.
+FEWEST_LEGIBLE = 5  # Characters of a name that is cut short.
 MOST_ON_ONE_LINE = 6
 MOST_LABELLED = 18
 MOST_NUMBERED = 34
