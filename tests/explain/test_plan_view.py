@@ -12,6 +12,7 @@ import flowlab.v2 as tf2
 from flowlab.scene.blocks import Form, Table, Text
 from flowlab.scene.plans import BufferChart, DeviceChart
 from flowlab.traces.scenes import scene_of
+from flowlab.view.html.plan_charts import chart_html
 
 
 @pytest.fixture
@@ -195,6 +196,17 @@ def test_the_memory_and_device_charts(plan):
     ]
     assert sent == [("x", "4 kB", 0, 1), ("y", "4 B", 1, 0)]
     assert "computes on the CPU" in words(devices)
+
+
+def test_a_name_too_long_for_its_bar_stands_beside_it():
+    h = x = tf.placeholder(tf.float32, [10])
+    for _ in range(20):
+        h = tf.cumsum(h)
+    briefly_needed_table = tf.tile(h, [100])
+    plan = tf.Session().plan(tf.reduce_sum(briefly_needed_table), {x: np.zeros(10)})
+    assert ">briefly_needed_table</text>" in chart_html(
+        block(scene_of(plan).appendix[0], BufferChart), live=True
+    )
 
 
 def test_a_fetch_that_is_dropped_passes_to_its_stand_in():

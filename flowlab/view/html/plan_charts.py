@@ -1,5 +1,7 @@
 """A plan's memory chart and device chart, as SVG."""
 
+from collections.abc import Iterator, Sequence
+
 from flowlab.scene.numbers import shorten
 from flowlab.scene.plans import BufferChart, DeviceChart, Station, Tenancy
 from flowlab.view.markup import Markup, join, tag
@@ -9,6 +11,7 @@ from flowlab.view.svg.pen import Rect, code_width, moved, outline, path, prose_w
 
 WIDEST_TRACK = 690.0
 MOST_NAMED = 12  # Ops along the top of a memory chart.
+FEWEST_LETTERS = 10  # Of a name that is cut short. Fewer could not tell one gradient from another.
 ROW = 25.0
 CURVE = 62.0
 LANE, LANE_GAP = 54.0, 32.0
@@ -36,10 +39,7 @@ def _buffers(chart: BufferChart) -> tuple[Markup, Rect]:
             write(0, y, row.label, "reason", "start"),
             write(left - 10, y, row.size, "small", "end"),
             path("M", left, y, "H", right, style="rule"),
-            *(
-                _tenancy(each, row.tenancies[at + 1 :], left, pitch, y)
-                for at, each in enumerate(row.tenancies)
-            ),
+            *_tenancies(row.tenancies, left, right, pitch, y),
         ]
     return join(parts), Rect(0, 0, right + 8, top + ROW * len(chart.rows))
 
@@ -67,20 +67,39 @@ def _curve(chart: BufferChart, left: float, pitch: float) -> Markup:
     return tag("g.forward", path("M", left, floor, *stairs, "V", floor, "Z", style="shape"), words)
 
 
-def _tenancy(held: Tenancy, later: tuple[Tenancy, ...], left: float, pitch: float, y: float) -> Markup:
-    """A bar from the op that makes a value to a diamond at the last that reads it."""
-    start, end = left + pitch * (held.first + 0.08), left + pitch * (held.last + 0.5)
-    if later and later[0].first == held.last:  # The next value is written over it.
-        end = left + pitch * held.last
-    end = max(end, start + 2)
-    room, tip = int((end - start - 12) / code_width("x")), min(5.0, (end - start) / 3)
-    name = shorten(held.name, room) if room >= min(len(held.name), 4) else ""
-    return tag(
-        "g.forward",
-        rectangle(Rect(start, y - 9, end, y + 9), min(9, (end - start) / 2), "shape", held.reuses and "ink"),
-        write(start + 6, y, name, "start", "inverse" if held.reuses else "number") if name else None,
-        path("M", end - tip, y, "l", tip, -tip, tip, tip, -tip, tip, "Z", style="frame"),
-    )
+def _tenancies(
+    all_held: Sequence[Tenancy], left: float, right: float, pitch: float, y: float
+) -> Iterator[Markup]:
+    """For each value, a bar from the op that makes it to a diamond at the last that reads it.
+
+    A name that is too long for its bar stands on the rule after it or before it, if there is more room there.
+    """
+    free = left
+    for held, later in zip(all_held, [*all_held[1:], None], strict=True):
+        start, end = left + pitch * (held.first + 0.08), left + pitch * (held.last + 0.5)
+        if later and later.first == held.last:  # The next value is written over it.
+            end = left + pitch * held.last
+        end, limit = max(end, start + 2), left + pitch * later.first if later else right
+        spots = [
+            (end - start, start + 6, y, "start", "inverse" if held.reuses else "number"),
+            (limit - end, end + 8, y - 7, "start", "number"),
+            (start - free, start - 4, y - 7, "end", "number"),
+        ]
+        wanted = code_width(held.name) + 12
+        room, x, height, *look = max(spots, key=lambda spot: min(spot[0], wanted))
+        letters, tip = int((room - 12) / code_width("x")), min(5.0, (end - start) / 3)
+        name = (
+            held.name if room >= wanted else shorten(held.name, letters) if letters >= FEWEST_LETTERS else ""
+        )
+        free = x + code_width(name) if name and x > end else end
+        yield tag(
+            "g.forward",
+            rectangle(
+                Rect(start, y - 9, end, y + 9), min(9, (end - start) / 2), "shape", held.reuses and "ink"
+            ),
+            write(x, height, name, *look) if name else None,
+            path("M", end - tip, y, "l", tip, -tip, tip, tip, -tip, tip, "Z", style="frame"),
+        )
 
 
 def _devices(chart: DeviceChart) -> tuple[Markup, Rect]:

@@ -93,7 +93,11 @@ def _runs(element: Element, type_: Type) -> Iterator[TextRun]:
     yield element.text or "", type_
     for child in element:
         yield from _runs(child, type_)
-        yield child.tail or "", type_
+        # In a list of code, a space of prose would look like none.
+        yield (
+            child.tail or "",
+            type_._replace(is_code=True) if (child.tag, child.tail) == ("code", ", ") else type_,
+        )
 
 
 def _unbroken(runs: Iterable[TextRun], width: float) -> Iterator[list[TextRun]]:
