@@ -1,5 +1,7 @@
 """An op that a learner defines in a cell."""
 
+import runpy
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -152,10 +154,11 @@ def test_a_nan_that_it_makes_is_traced_to_it_once_the_plan_is_compiled():
         assert np.isnan(session.run(same, {x: [0, 2]})).tolist() == [True, False]
 
 
-def test_a_nan_that_it_makes_eagerly_is_traced_to_it():
-    root = define_op("root", np.sqrt)
+def test_a_nan_that_it_makes_eagerly_is_traced_to_it(tmp_path):
+    script = tmp_path / "script.py"  # A program is told only of its first NaN.
+    script.write_text("root(tf.constant(-1.0))")
     with pytest.warns(flowlab.MistakeWarning, match="comes from `root`"):
-        root(tf2.constant(-1.0))
+        runpy.run_path(str(script), {"root": define_op("root", np.sqrt), "tf": tf2})
 
 
 @pytest.mark.filterwarnings("error")
