@@ -71,6 +71,15 @@ def test_no_value_on_the_way_is_infinite_or_nan(function):
     assert all(np.isfinite(value).all() for value in tf.Session().run(everything))
 
 
+@pytest.mark.parametrize(
+    ("name", "pole", "slope"), [("xlogy", 0, np.log(2)), ("xlog1py", -1, np.log(3)), ("xdivy", 0, 0.5)]
+)
+def test_a_guarded_product_has_its_slope_at_zero(name, pole, slope):
+    x = tf.zeros([2])
+    [gradient] = tf.gradients(getattr(tf2.math, name)(x, [2.0, pole]), x)
+    np.testing.assert_allclose(tf.Session().run(gradient), [slope, 0], rtol=1e-6)
+
+
 def test_the_gradient_of_a_mean_does_not_run_what_it_averages():
     x = tf.placeholder(tf.float32, [2, 2])
     assert tf.Session().run(tf.gradients(tf.reduce_mean(x + 1), x)[0]).tolist() == [[0.25, 0.25]] * 2

@@ -27,15 +27,16 @@ def _zero_where_x_is(op_type: str, compute: Callable[..., Array], gradient: Grad
     ).having("guards", "portable")
 
 
-def _nonzero(x: Tensor) -> Tensor:
-    return cast(NOT_EQUAL(x, 0), x.dtype)
+def _unguarded(x: Tensor, y: Tensor, pole: int) -> Tensor:
+    """1, except where only the guard keeps the result finite. Elsewhere a zero x has a slope like any other."""
+    return cast(NOT_EQUAL(x, 0) | NOT_EQUAL(y, pole), x.dtype)
 
 
 XDIVY: OpDef = _zero_where_x_is(
     "Xdivy",
     np.divide,
     [
-        Slope("1 / {y}", lambda x, y, out: XDIVY(_nonzero(x), y)),
+        Slope("1 / {y}", lambda x, y, out: XDIVY(_unguarded(x, y, 0), y)),
         Slope("−{x} / {y}²", lambda x, y, out: XDIVY(-x, y * y)),
     ],
     "{x} / {y}",
@@ -44,7 +45,7 @@ XLOGY: OpDef = _zero_where_x_is(
     "Xlogy",
     lambda x, y: x * np.log(y),
     [
-        Slope("log({y})", lambda x, y, out: XLOGY(_nonzero(x), y)),
+        Slope("log({y})", lambda x, y, out: XLOGY(_unguarded(x, y, 0), y)),
         Slope("{x} / {y}", lambda x, y, out: XDIVY(x, y)),
     ],
     "{x} × log({y})",
@@ -53,7 +54,7 @@ XLOG1PY: OpDef = _zero_where_x_is(
     "Xlog1py",
     lambda x, y: x * np.log1p(y),
     [
-        Slope("log(1 + {y})", lambda x, y, out: XLOG1PY(_nonzero(x), y)),
+        Slope("log(1 + {y})", lambda x, y, out: XLOG1PY(_unguarded(x, y, -1), y)),
         Slope("{x} / (1 + {y})", lambda x, y, out: XDIVY(x, 1 + y)),
     ],
     "{x} × log(1 + {y})",
