@@ -75,8 +75,10 @@ def update_all(
 ) -> None:
     choose = None if in_stateless_scope() else _UPDATES.get(type(optimizer).update_step)
     if choose is None:
+        # Keras's own rules square a repeated row's values one by one. A learner's may need arithmetic.
+        takes_slices = type(optimizer).update_step.__module__.startswith("keras.")
         for gradient, variable in zip(gradients, variables, strict=True):
-            optimizer.update_step(tensor(gradient), variable, learning_rate)
+            optimizer.update_step(gradient if takes_slices else tensor(gradient), variable, learning_rate)
         return
     op, slots, settings = choose(optimizer)
     numbers = [tensor(x) if isinstance(x, Operand) else x for x in (learning_rate, *settings)]

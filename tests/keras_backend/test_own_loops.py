@@ -112,3 +112,11 @@ def test_a_moving_average_of_a_weight_starts_from_the_weight():
     averages.apply([weight])
     assert averages.average(weight).numpy().tolist() == [2.0, 3.0]
     assert name == averages.average_name(weight) == "w/ExponentialMovingAverage"
+
+
+@pytest.mark.parametrize(("name", "on_tensorflow"), [("Nadam", [0.85741204, 2]), ("Ftrl", [0.7271297, 0])])
+def test_keras_own_arithmetic_squares_a_repeated_rows_values_one_by_one(name, on_tensorflow):
+    table = tf.Variable([1.0, 2.0])
+    slices = tf.IndexedSlices(tf.constant([1.0, 2.0]), tf.constant([0, 0]), tf.constant([2]))
+    getattr(tf.keras.optimizers, name)(0.1).apply_gradients([(slices, table)])
+    assert table.numpy() == pytest.approx(on_tensorflow)

@@ -8,7 +8,7 @@ from keras.src import tree
 
 from flowlab.eager import custom_gradients
 from flowlab.eager.tape import GradientTape
-from flowlab.engine.slices import IndexedSlices
+from flowlab.engine.slices import IndexedSlices, keeping_slices
 from flowlab.engine.static_values import constant_value
 from flowlab.engine.tensors import Operand, SymbolicTensor, Tensor
 from flowlab.keras_backend.modes import eagerly, way_in
@@ -46,6 +46,7 @@ def shape(x: Any) -> tuple[Any, ...]:
     return known if isinstance(known, tuple) and None not in known else sizes(tensor(x))
 
 
+@keeping_slices
 def cast(x: Any, dtype: Any) -> Tensor:
     return tensor(x, dtype)
 

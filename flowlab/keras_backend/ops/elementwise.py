@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from flowlab.engine.slices import keeping_slices
 from flowlab.engine.tensors import Tensor
 from flowlab.keras_backend.operands import floating, promoted, tensor
 from flowlab.ops.arrays import reshaping
@@ -72,7 +73,7 @@ bitwise_invert = bitwise_not = _of_one(comparisons.INVERT, tensor)
 isnan, isinf, isfinite = map(_of_one, (comparisons.is_nan, comparisons.is_inf, comparisons.is_finite))
 
 abs = absolute = _of_one(rounding.absolute, tensor)
-negative, square = _of_one(arithmetic.negative, tensor), _of_one(arithmetic.square, tensor)
+negative, square = _of_one(arithmetic.negative, tensor), keeping_slices(_of_one(arithmetic.square, tensor))
 sign = _of_one(rounding.sign, tensor)
 floor, ceil = _of_one(rounding.floor), _of_one(rounding.ceil)
 exp, expm1, log, log1p = map(_of_one, (powers.exp, powers.expm1, powers.log, powers.log1p))
