@@ -40,3 +40,16 @@ def test_grids_with_more_digits_stay_inside_their_panel(last_step):
         spills = rows.evaluate_all("all => all.map(each => each.scrollWidth - each.clientWidth)")
         assert max(spills) <= 0
         explorer.press("ArrowLeft")
+
+
+def test_the_words_beside_a_short_bar_stay_inside_a_narrow_window(last_step, page):
+    page.set_viewport_size({"width": 420, "height": 900})
+    logits = tf.Variable([[1.0, 2.0]])
+    for _ in range(4):
+        logits = -logits
+    loss = tf.nn.softmax(logits)[0, 0]
+    explorer = last_step(tf.train.GradientDescentOptimizer(0.1).minimize(loss))
+    expect(explorer.locator(".fl-memory")).to_be_visible()
+    words = explorer.locator(".fl-leading, .fl-trailing")
+    frames = [each.bounding_box() for each in words.all()]
+    assert frames and all(0 <= each["x"] < each["x"] + each["width"] <= 420 for each in frames)

@@ -101,7 +101,6 @@ def _held(clock: Clock, held: MemoryBar, edges: Sequence[float]) -> tuple[Markup
     side = "within" if is_within else "leading" if start > 1 - end else "trailing"
     look = clock.styled(ahead=[*before(held.start), *afterwards], solid=at(held.end))
     name, size = tag("code", held.label, title=held.label), unless_empty("span.size", held.size)
-    bar = tag(
-        "div.bar", tag(f"span.{side}", words), style=f"left:{start:.2%};width:{end - start:.2%}", **look
-    )
+    place = f"left:{start:.2%};width:{end - start:.2%};--beside:{max(start, 1 - end):.3f}"
+    bar = tag("div.bar", tag(f"span.{side}", words), style=place, **look)
     return tag("div.held", name, size, tag("span.note", status), **look), tag("div.lifetime", bar)
