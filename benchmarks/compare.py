@@ -3,7 +3,7 @@
     python benchmarks/compare.py --tensorflow1 PYTHON --tensorflow2 PYTHON
 
 Each PYTHON is the command that starts a Python with that TensorFlow installed. Give either or both.
-The contestants take turns, and each figure is the median of three rounds.
+The contestants take turns, and each figure is the median of the rounds.
 """
 
 import argparse
