@@ -161,7 +161,8 @@ def test_views_wait_for_a_busy_kernel_outlast_a_reload_and_tell_of_a_restart(lab
     lab.create(f"{IMPORTS}\n{GRAPH}\n{TRACE}", SLIDERS, array, BUSY)
     explorer, sliders, array = lab.run(0).locator(".fl-explorer"), lab.run(1), lab.run(2)
     slider, picture = sliders.get_by_role("slider"), sliders.locator("pre:visible")
-    expect(picture).to_have_text("'twice is 6'")
+    # With a list, Playwright waits for the still picture to be hidden. With a text, it fails on seeing two.
+    expect(picture).to_have_text(["'twice is 6'"])
 
     lab.cells.nth(3).locator(".cm-content").click()
     lab.page.keyboard.press("Control+Enter")
@@ -182,7 +183,7 @@ def test_views_wait_for_a_busy_kernel_outlast_a_reload_and_tell_of_a_restart(lab
     lab.page.reload()
     lab.wait_for_kernel()
     slider.press("Home")
-    expect(picture).to_have_text("'twice is 2'")
+    expect(picture).to_have_text(["'twice is 2'"])
     slider.press("End")
     expect(picture).to_contain_text("ZeroDivisionError")
     feed(explorer, "y").fill("7")

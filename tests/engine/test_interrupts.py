@@ -1,5 +1,6 @@
 """Ctrl-C may land anywhere, inside `__enter__` and `__exit__` too. No block may stay open after it."""
 
+import gc
 import itertools
 import sys
 
@@ -24,6 +25,7 @@ def interrupted(work, moment):
         if event in ("call", "c_return") and not is_resumed and next(moments) == moment:
             raise KeyboardInterrupt
 
+    gc.disable()  # A collector's callback would swallow the interrupt, as if the work had ended.
     try:
         sys.setprofile(interrupt)
         work()
@@ -31,6 +33,7 @@ def interrupted(work, moment):
         return error  # Its traceback keeps every frame, as a notebook's does.
     finally:
         sys.setprofile(None)
+        gc.enable()
     return None
 
 
