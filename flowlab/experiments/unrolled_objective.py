@@ -1,6 +1,5 @@
 """An objective with its loops, branches and calls opened, so that an experiment can reach inside them."""
 
-from collections import Counter
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -14,6 +13,7 @@ from flowlab.engine.tensors import Operand, Tensor
 from flowlab.engine.values import Array, Value
 from flowlab.experiments.objective import Objective
 from flowlab.experiments.subjects import element_of, is_inside
+from flowlab.explain.boxes.local_names import repeat_marks
 from flowlab.explain.elements.computation import Index
 from flowlab.explain.naming.names import path_in_result
 from flowlab.explain.outline.ownership import is_handed_on
@@ -148,11 +148,8 @@ class UnrolledObjective(Objective):
     def _names(self) -> dict[int, str]:
         """Numbered where iterations do not tell them apart, as in two calls of one function."""
         labels = {x.key: (self._closed.name(x.original), self._iterations(x)) for x in self._inner}
-        totals, seen, names = Counter(labels.values()), Counter[object](), {}
-        for key, label in labels.items():
-            seen[label] += 1
-            names[key] = f"{label[0]}#{seen[label]}" if totals[label] > 1 else label[0]
-        return names
+        marks = repeat_marks(list(labels.values()))
+        return {key: name + mark for (key, (name, _)), mark in zip(labels.items(), marks, strict=True)}
 
     # What lies on the way to the targets.
 

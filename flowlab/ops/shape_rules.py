@@ -14,10 +14,8 @@ from flowlab.messages import fail
 def shape_error(key: str, x: Tensor, y: Tensor | None = None, /, **facts: Any) -> ValueError:
     """An error whose sentence gives the shape of `x`, or the shapes of `x` and `y`."""
     if y is None:
-        return fail(ValueError, key, x=x, shape=shapes.spell(x.dims), **facts)
-    return fail(
-        ValueError, key, x=x, y=y, x_shape=shapes.spell(x.dims), y_shape=shapes.spell(y.dims), **facts
-    )
+        return fail(ValueError, key, x=x, shape=spelt(x), **facts)
+    return fail(ValueError, key, x=x, y=y, x_shape=spelt(x), y_shape=spelt(y), **facts)
 
 
 def require_scalars(*tensors: Tensor) -> None:

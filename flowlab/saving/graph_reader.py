@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import pkgutil
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,6 +20,7 @@ from flowlab.engine.graph import Graph
 from flowlab.engine.origins.calls import Call
 from flowlab.engine.subgraph import Subgraph
 from flowlab.engine.tensors import Tensor
+from flowlab.folders import import_each
 from flowlab.messages import fail
 from flowlab.ops.variables.access import VARIABLE_V2
 from flowlab.ops.variables.variable import Variable
@@ -233,8 +233,7 @@ def _unknown_op_types(description: dict[str, Any]) -> set[str]:
 def load_ops(*rooms: str) -> None:
     """Declare every op of these rooms. Some families load only when they are first used."""
     for room in rooms:
-        for module in pkgutil.walk_packages([str(Path(__file__).parents[1] / room)], f"flowlab.{room}."):
-            importlib.import_module(module.name)
+        import_each(importlib.import_module(f"flowlab.{room}"))
 
 
 def _replacements(graph: Graph, description: dict[str, Any], input_map: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from flowlab.engine.backward import Backward
 from flowlab.engine.tensors import Tensor
@@ -176,9 +176,9 @@ def number_repeats(units: Iterable[Unit], outline: Outline) -> None:
         outline.rename(thing, name._replace(text=name.text + suffix, short=short))
 
 
-def repeat_marks(names: Sequence[str]) -> Iterator[str]:
+def repeat_marks(names: Sequence[Hashable]) -> Iterator[str]:
     """What follows each name: "#1", "#2", or nothing if it is the only one."""
-    totals, seen = Counter(names), Counter[str]()
+    totals, seen = Counter(names), Counter[Hashable]()
     for name in names:
         seen[name] += 1
         yield f"#{seen[name]}" if totals[name] > 1 else ""

@@ -9,7 +9,8 @@ from flowlab.engine.values import Array
 from flowlab.explain.naming.names import bracketed, derivative
 from flowlab.explain.runs.outlined import NOT_COMPUTED, OutlinedRun
 from flowlab.explain.runs.timeline import Arrival, Back
-from flowlab.explain.wording import abridged, circled, code, listed, separated
+from flowlab.explain.steps.cards import row_of
+from flowlab.explain.wording import abridged, circled, code, listed
 from flowlab.messages import say
 from flowlab.ops.linalg.matrix_product import MAT_MUL
 from flowlab.scene.blocks import Card, Derivative
@@ -44,8 +45,7 @@ class GradientCards:
 
     def upstreams(self, *, as_g: bool = False) -> list[Card | str]:
         """The gradient that arrives at each output."""
-        cards = [self.upstream(as_g=as_g, which=at) for at in range(min(len(self.outputs), MOST_UPSTREAMS))]
-        return [*separated(cards, ","), *[", …"] * (len(self.outputs) > MOST_UPSTREAMS)]
+        return row_of(range(len(self.outputs)), lambda at: self.upstream(as_g=as_g, which=at), MOST_UPSTREAMS)
 
     def upstream(self, digits: int = SIGNIFICANT_DIGITS, *, as_g: bool = False, which: int = 0) -> Card:
         """The gradient that arrives at one output. A formula calls it G."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -82,6 +82,7 @@ def _length(text: bytes, *, unit: str) -> int:
     return len(text if unit == "BYTE" else text.decode(errors="surrogateescape"))
 
 
+@lru_cache  # A kernel asks for it at every string.
 def _compiled(pattern: bytes) -> re.Pattern[str]:
     """TensorFlow's patterns are RE2's, in which `\\w` and its like are ASCII, and classes have names."""
     return re.compile(_NAMED_CLASS.sub(lambda found: _CLASSES[found[1]], pattern.decode()), re.ASCII)

@@ -97,10 +97,11 @@ def _held(clock: Clock, held: MemoryBar, edges: Sequence[float]) -> tuple[Markup
         clock.during([(0, held.end), *since(count)], rich(held.need), element="span"),
         clock.during(afterwards, rich(held.used or held.need), element="span"),
     )
-    is_within = _width(held.need) + 24 <= (end - start) * TRACK_WIDTH or max(start, 1 - end) < end - start
+    beside = max(start, 1 - end)
+    is_within = _width(held.need) + 24 <= (end - start) * TRACK_WIDTH or beside < end - start
     side = "within" if is_within else "leading" if start > 1 - end else "trailing"
     look = clock.styled(ahead=[*before(held.start), *afterwards], solid=at(held.end))
     name, size = tag("code", held.label, title=held.label), unless_empty("span.size", held.size)
-    place = f"left:{start:.2%};width:{end - start:.2%};--beside:{max(start, 1 - end):.3f}"
+    place = f"left:{start:.2%};width:{end - start:.2%};--beside:{beside:.3f}"
     bar = tag("div.bar", tag(f"span.{side}", words), style=place, **look)
     return tag("div.held", name, size, tag("span.note", status), **look), tag("div.lifetime", bar)
