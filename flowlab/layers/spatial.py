@@ -142,10 +142,8 @@ class _Transposed(_Filtering):
             overhang = max(width - stride, 0) if self.padding == "valid" else 0
             sizes[axis] = size_along(inputs, self._layout.index(axis)) * stride + overhang
         output_shape = [sizes[axis] for axis in self._layout]
-        striding, name = (
-            Striding(self.strides, self.padding.upper(), self._layout),
-            f"conv{self.rank}d_transpose",
-        )
+        striding = Striding(self.strides, self.padding.upper(), self._layout)
+        name = f"conv{self.rank}d_transpose"
         sums = convolve_back(self.rank, inputs, self.kernel, output_shape, striding, name)
         return self._finish(sums, self._layout)
 

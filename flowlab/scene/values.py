@@ -148,10 +148,16 @@ def nested_text(array: NDArray[Any], write: Callable[[Any], str]) -> str:
     return f"[{', '.join(nested_text(each, write) for each in array)}]" if np.ndim(array) else write(array)
 
 
+def number_cells(
+    matrix: NDArray[Any], real: NDArray[Any], scale: float, digits: int = SIGNIFICANT_DIGITS
+) -> tuple[tuple[NumberCell, ...], ...]:
+    rows = zip(matrix, real.tolist(), strict=True)
+    return tuple(
+        tuple(NumberCell(item, size, scale, digits) for item, size in zip(*row, strict=True)) for row in rows
+    )
+
+
 def _corner(
     matrix: NDArray[Any], real: NDArray[Any], scale: float, digits: int
 ) -> tuple[tuple[NumberCell, ...], ...]:
-    rows = zip(matrix, real[:GRID_SIDE, :GRID_SIDE].tolist(), strict=False)
-    return tuple(
-        tuple(NumberCell(item, size, scale, digits) for item, size in zip(*row, strict=False)) for row in rows
-    )
+    return number_cells(matrix[:GRID_SIDE, :GRID_SIDE], real[:GRID_SIDE, :GRID_SIDE], scale, digits)

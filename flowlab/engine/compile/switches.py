@@ -52,9 +52,8 @@ def set_experimental_options(options: Mapping[str, Any]) -> None:
         if name not in (*PASS_OF_OPTION, "disable_meta_optimizer", *_OTHER_OPTIONS, *_CHANGING_RESULTS):
             raise fail(ValueError, "passes.no_such_option", option=name, options=", ".join(PASS_OF_OPTION))
     _options.update(options)
-    off = {
-        name for option, name in PASS_OF_OPTION.items() if not get_experimental_options().get(option, True)
-    }
+    chosen = get_experimental_options()
+    off = {name for option, name in PASS_OF_OPTION.items() if not chosen.get(option, True)}
     process_switches.skipped = frozenset(off | REWRITES if _options["disable_meta_optimizer"] else off)
 
 

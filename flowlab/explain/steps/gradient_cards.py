@@ -31,8 +31,8 @@ class GradientCards:
         pairs = (pair for x in moment.visits for pair in zip(x.node.outputs, x.upstreams, strict=True))
         reached = {output.key: (output, each) for output, each in pairs if each is not None}
         # The unit's outputs that a gradient comes back from, each with that gradient.
-        self._upstreams = [reached[x.key] for x in moment.unit.outputs if x.key in reached]
-        self._upstreams = self._upstreams if self._upstreams[1:] else [*reached.values()][:1]
+        at_outputs = [reached[x.key] for x in moment.unit.outputs if x.key in reached]
+        self._upstreams = at_outputs if at_outputs[1:] else [*reached.values()][:1]
         self.outputs = [output for output, _ in self._upstreams]
         self.output, self.gradient = self._upstreams[0]
         tensors = self.gradient, *(arrival.share.value for arrival in moment.arrivals)

@@ -1,7 +1,6 @@
 """What a worksheet asks for. The answers leave the diagram before it is laid out, so no size or shade tells them."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from flowlab.messages import fail, say
 from flowlab.scene.diagram import Diagram, DiagramNode, Gradient, Output, WriteTag
 from flowlab.scene.scale import as_real, largest_magnitude
 from flowlab.scene.scene import Scene
-from flowlab.scene.values import NumberCell, ShownValue
+from flowlab.scene.values import NumberCell, ShownValue, number_cells
 
 CHOICES = ("values", "gradients", "both")
 MOST_STEPS = 60
@@ -105,8 +104,7 @@ def _written_out(value: ShownValue) -> ShownValue:
         raise fail(ValueError, "figures.tensor_too_large", shape=array.shape, side=LONGEST_SIDE)
     matrix = matrix.reshape(len(matrix), -1)
     real = as_real(matrix)
-    cell = partial(NumberCell, scale=largest_magnitude(real) or 1.0)
-    cells = tuple(tuple(map(cell, *row)) for row in zip(matrix, real.tolist(), strict=True))
+    cells = number_cells(matrix, real, largest_magnitude(real) or 1.0)
     return ShownValue(value.text, cells=cells, broken=value.broken, array=matrix)
 
 

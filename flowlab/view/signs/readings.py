@@ -1,7 +1,6 @@
 """The pictures that are read rather than looked at: a slice's numbers, class probabilities, a true class."""
 
 from collections.abc import Iterable
-from itertools import repeat
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from flowlab.messages import say
 from flowlab.scene.numbers import number, shorten
 from flowlab.scene.pictures import Picture
 from flowlab.scene.slices import SliceChoice, cut
-from flowlab.scene.values import NumberCell
+from flowlab.scene.values import NumberCell, number_cells
 from flowlab.view.keeping import kept
 from flowlab.view.markup import Markup, join, tag
 from flowlab.view.svg.pen import Point, Rect, code_width, moved, path, prose_width, rectangle, write
@@ -60,14 +59,13 @@ def draw(picture: Picture, choice: SliceChoice) -> Markup:
 def _numbers(picture: Picture, choice: SliceChoice) -> Markup:
     (left, top, across), (real,) = _margins(picture), picture.tiles(choice)
     matrix, scale = cut(picture.array, picture.index(choice)), picture.scale_for([real]) or 1.0
-    cells = (map(NumberCell, *row, repeat(scale)) for row in zip(matrix, real.tolist(), strict=True))
     rows, columns = _labels(picture, choice.example)
     middles = [left + (at + 0.5) * across for at in range(real.shape[1])]
     heights = [top + (at + 0.5) * CELL_HEIGHT for at in range(len(real))]
     return join(
         [write(left - 3, y, each, "dimensions", "end") for y, each in zip(heights, rows, strict=False)],
         [write(x, top / 2, each, "dimensions") for x, each in zip(middles, columns, strict=False)],
-        cells_svg(cells, across, left, top),
+        cells_svg(number_cells(matrix, real, scale), across, left, top),
     )
 
 
